@@ -1,0 +1,1 @@
+"""Learning automata: the rules that move probabilities, and the learners built on them."""

@@ -1,0 +1,37 @@
+"""The `lautomata` program."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+import lautomata
+from lautomata.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(lautomata.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Learning automata for adaptive routing, task mapping and architecture trades."""
+
+
+def main() -> None:
+    """Run a command. Bad input ends it with one message and exit status 2."""
+    log = logging.getLogger("lautomata")
+    log.setLevel(logging.INFO)
+    log.handlers = [logging.StreamHandler(sys.stderr)]
+    try:
+        app(prog_name="lautomata")
+    except InputError as error:
+        print(f"lautomata: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,78 @@
+"""The one error that bad input raises, and the checks that every job shares."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from importlib import import_module
+from numbers import Real
+from types import ModuleType
+from typing import Any, TypeGuard, cast
+
+
+class InputError(ValueError):
+    """Something the user gave is wrong. The message names the place, the cause and the remedy."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place`, such as a file's name, in front of any `InputError` raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def suggest(name: object, known: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest valid name, or else lists some.
+
+    >>> suggest("Lyons", ["Paris", "Lyon"])
+    'Did you mean "Lyon"?'
+    """
+    folded = {option.casefold(): option for option in known}
+    if nearest := get_close_matches(str(name).casefold(), folded, n=1):
+        return f'Did you mean "{folded[nearest[0]]}"?'
+    options = list(folded.values())
+    return f"Choose from {', '.join(options[:16])}{', ...' * (len(options) > 16)}." if options else "There are none."
+
+
+def check_name(what: str, name: str, known: Collection[str]) -> str:
+    """Return `name` if it is one of `known`."""
+    if name not in known:
+        raise InputError(f'unknown {what} "{name}". {suggest(name, known)}')
+    return name
+
+
+def check_number(what: str, value: object, low: float = 0.0, high: float = 1e300, *, above: bool = False) -> float:
+    """Return `value` if it is a finite number from `low` (or `above` it) to `high`."""
+    if _is_finite(value) and (value > low if above else value >= low) and value <= high:
+        return float(value)
+    limits = [f"{'above' if above else 'of at least'} {low:g}"] * (low > -math.inf)
+    limits += [f"at most {high:g}"] * (high < 1e300)
+    raise InputError(f"{what} is {_shown(value)}, but must be a finite number {' and '.join(limits)}".rstrip() + ".")
+
+
+def check_count(what: str, value: object, low: int = 0, high: int = 2**62) -> int:
+    """Return `value` if it is a whole number from `low` to `high`."""
+    if _is_finite(value) and value == int(value) and low <= value <= high:
+        return int(value)
+    limits = f"of at least {low:,}" if high == 2**62 else f"from {low:,} to {high:,}"
+    raise InputError(f"{what} is {_shown(value)}, but must be a whole number {limits}.")
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f'{purpose} needs {module}. In the lautomata folder, install it with: pip install ".[{extra}]"'
+        ) from None
+
+
+def _is_finite(value: Any) -> TypeGuard[float]:
+    return isinstance(value, Real) and not isinstance(value, bool) and -math.inf < cast(float, value) < math.inf
+
+
+def _shown(value: object) -> str:
+    return f'"{value[:40]}"' if isinstance(value, str) else str(value)[:40]

@@ -1,0 +1,50 @@
+"""Real networks by name: the SNDlib and Topology Zoo networks that topohub ships."""
+
+from collections import Counter
+from importlib.resources import files
+
+import topohub
+
+from lautomata.errors import InputError, suggest
+from lautomata.network.model import Link, Network, Node
+
+FIBRE_KM_PER_SECOND = 200_000.0
+
+
+def builtin_networks() -> list[str]:
+    """Return the names of the built-in networks, such as `sndlib/geant`. The part before the slash is optional."""
+    return [
+        f"{group}/{name}"
+        for group in ("sndlib", "topozoo")
+        for name in sorted(entry.name.removesuffix(".json") for entry in (files(topohub) / "data" / group).iterdir())
+    ]
+
+
+def read_builtin(name: str) -> Network:
+    """Return a built-in network. It has no capacities, and its demands, if any, have no unit."""
+    key = _find(name)
+    data = topohub.get(key)
+    uses = Counter(node["name"] for node in data["nodes"])
+    names = {n["id"]: n["name"] if uses[n["name"]] == 1 else f"{n['name']} ({n['id']})" for n in data["nodes"]}
+    # Where positions are a drawing's and not the globe's, the lengths worked out from them mean nothing.
+    on_globe = key != "sndlib/india35" and all(abs(node["pos"][1]) <= 90 for node in data["nodes"])
+    return Network.build(
+        [Node(names[node["id"]], node["pos"]) for node in data["nodes"]],
+        [
+            Link(names[e["source"]], names[e["target"]], delay=e["dist"] / FIBRE_KM_PER_SECOND if on_globe else None)
+            for e in data["edges"]
+        ],
+        [(names[a], names[b], amount) for a, row in data["graph"]["demands"].items() for b, amount in row.items()],
+        unit="relative",
+        name=key.partition("/")[2],
+    )
+
+
+def _find(name: str) -> str:
+    keys = builtin_networks()
+    short = {key.partition("/")[2]: key for key in keys}
+    # The exact spelling wins, so that SNDlib's `abilene` and the Zoo's `Abilene` both stay within reach.
+    known = {text.casefold(): key for text, key in reversed(short.items())} | short | {key: key for key in keys}
+    if found := known.get(name) or known.get(name.casefold()):
+        return found
+    raise InputError(f"there is no such file, and no built-in network has that name. {suggest(name, short)}")

@@ -1,0 +1,1 @@
+"""Networks, their demands and paths, and what befalls them."""

@@ -1,0 +1,248 @@
+"""The network that both simulators take."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, cast, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lautomata.errors import InputError, check_count, check_name, check_number, suggest
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Unit = Literal["circuits", "bit/s", "relative"]
+MAX_NODES = 5_000
+MAX_LINKS = 200_000
+
+
+class Node(NamedTuple):
+    """An exchange or router. `position` is longitude and latitude, or x and y. `level` is 1 at a hierarchy's top."""
+
+    name: str
+    position: tuple[float, float] | None = None
+    level: int | None = None
+
+
+class Link(NamedTuple):
+    """A trunk group or line. `delay` is in seconds; `weight` is the metric of shortest paths.
+
+    `final` marks the group that joins an exchange to its home in a hierarchy.
+    """
+
+    source: str
+    target: str
+    capacity: float | None = None
+    delay: float | None = None
+    weight: float | None = None
+    final: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """Nodes, links and demands, as read-only arrays. Make one with `build`, `from_networkx` or `read_network`.
+
+    A figure that was not given is NaN, and each simulator fills it in. With `unit` None the figures are used as
+    they stand; `"relative"` means that the demands have no unit, and `"circuits"` or `"bit/s"` holds for both
+    capacities and demands.
+    """
+
+    name: str
+    directed: bool
+    unit: Unit | None
+    nodes: tuple[str, ...]
+    position: NDArray[np.float64]
+    level: NDArray[np.int64]
+    """0 where a node has none."""
+    links: NDArray[np.int64]
+    """One row of two node numbers for each link."""
+    capacity: NDArray[np.float64]
+    delay: NDArray[np.float64]
+    weight: NDArray[np.float64]
+    final: NDArray[np.bool_]
+    pairs: NDArray[np.int64]
+    """One row, source and target, for each demand above zero, in sorted order."""
+    demand: NDArray[np.float64]
+    notes: tuple[str, ...] = ()
+    """What was merged, dropped, converted or filled in."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if isinstance(array := getattr(self, field.name), np.ndarray):
+                array.setflags(write=False)
+
+    @classmethod
+    def build(
+        cls,
+        nodes: Iterable[Node | str],
+        links: Iterable[Link | tuple[Any, ...]],
+        demands: Iterable[tuple[str, str, float]] = (),
+        *,
+        directed: bool = False,
+        unit: str | None = None,
+        name: str = "network",
+        notes: Sequence[str] = (),
+    ) -> Self:
+        """Check and index a network. Parallel links stay apart, and demands between the same pair add up.
+
+        >>> Network.build("ABC", [("A", "B", 10), ("B", "C", 10)], [("A", "C", 6.5)])
+        <Network "network": 3 nodes, 2 links, 1 demands>
+        """
+        sites = [node if isinstance(node, Node) else Node(node) for node in nodes]
+        number = _number_nodes([site.name for site in sites])
+        given = [Link(*link) for link in links]
+        check_count("the number of links", len(given), 0, MAX_LINKS)
+        ends = [_ends(number, "link", link.source, link.target) for link in given]
+        kept = [link for link in given if link.source != link.target]
+        if len(kept) < len(given):
+            notes = [*notes, f"Dropped {len(given) - len(kept)} links from a node to itself."]
+        network = cls(
+            name=name,
+            directed=directed,
+            unit=None,
+            nodes=tuple(number),
+            position=np.array([_position(site) for site in sites]),
+            level=np.array([check_count(f'the level of node "{s.name}"', s.level or 0, 0, 100) for s in sites]),
+            links=np.array([pair for pair in ends if pair[0] != pair[1]], dtype=np.int64).reshape(-1, 2),
+            capacity=_column(kept, "capacity", np.nan),
+            delay=_column(kept, "delay", np.nan),
+            weight=_column(kept, "weight", 1.0),
+            final=np.array([link.final for link in kept], dtype=np.bool_),
+            pairs=np.empty((0, 2), dtype=np.int64),
+            demand=np.empty(0),
+            notes=tuple(notes),
+        )
+        return network.with_demands(demands).with_unit(unit)
+
+    def with_unit(self, unit: str | None) -> Self:
+        """Return this network with its figures taken to be in another unit. No figure changes."""
+        return replace(self, unit=None if unit is None else cast(Unit, check_name("unit", unit, get_args(Unit))))
+
+    def with_demands(self, demands: Iterable[tuple[str, str, float]]) -> Self:
+        """Return this network with other demands, given as source, target and amount."""
+        total: dict[tuple[int, int], float] = {}
+        for source, target, amount in demands:
+            pair = _ends(self._number, "demand", source, target)
+            if type(amount) is not float or not 0 <= amount < 1e308:  # spares large matrices the slow check
+                amount = check_number(f'the demand from "{source}" to "{target}"', amount)
+            if amount > 0:
+                total[pair] = total.get(pair, 0.0) + amount
+        pairs = sorted(pair for pair in total if pair[0] != pair[1])
+        local = len(total) - len(pairs)
+        return replace(
+            self,
+            pairs=np.array(pairs, dtype=np.int64).reshape(-1, 2),
+            demand=np.array([total[pair] for pair in pairs], dtype=np.float64),
+            notes=self.notes + (f"Dropped {local} demands from a node to itself.",) * (local > 0),
+        )
+
+    @classmethod
+    def from_networkx(cls, graph: "nx.Graph[Any]") -> Self:
+        """Read a graph whose attributes have the names of a network file's: see `to_node_link`."""
+        demands: Mapping[Any, Mapping[Any, float]] = graph.graph.get("demands", {})
+        return cls.build(
+            [Node(str(name), data.get("pos"), data.get("level")) for name, data in graph.nodes(data=True)],
+            [
+                Link(
+                    str(a), str(b), data.get("capacity"), data.get("delay"), data.get("weight"), bool(data.get("final"))
+                )
+                for a, b, data in graph.edges(data=True)
+            ],
+            [(str(a), str(b), amount) for a, row in demands.items() for b, amount in row.items()],
+            directed=graph.is_directed(),
+            unit=graph.graph.get("unit"),
+            name=graph.graph.get("name") or "network",
+        )
+
+    def to_networkx(self) -> "nx.Graph[Any]":
+        """Return a NetworkX graph that `from_networkx` reads back."""
+        import networkx as nx
+
+        graph: nx.Graph[Any] = nx.node_link_graph(self.to_node_link(), edges="edges")
+        return graph
+
+    def to_node_link(self) -> dict[str, Any]:
+        """Return the contents of this network's JSON file."""
+        demands: dict[str, dict[str, float]] = {}
+        for (source, target), amount in zip(self.pairs.tolist(), self.demand.tolist(), strict=True):
+            demands.setdefault(self.nodes[source], {})[self.nodes[target]] = amount
+        nodes = [
+            {"id": name, "pos": None if np.isnan(position[0]) else position, "level": level or None}
+            for name, position, level in zip(self.nodes, self.position.tolist(), self.level.tolist(), strict=True)
+        ]
+        columns = (self.links, self.capacity, self.delay, self.weight, self.final)
+        edges = [
+            Link(self.nodes[a], self.nodes[b], capacity, delay, weight, final)._asdict()
+            for (a, b), capacity, delay, weight, final in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+        joined = self.links if self.directed else np.sort(self.links)
+        return {
+            "directed": self.directed,
+            "multigraph": len(np.unique(joined, axis=0)) < len(joined),
+            "graph": _known({"name": self.name, "unit": self.unit, "demands": demands}),
+            "nodes": [_known(node) for node in nodes],
+            "edges": [_known(edge) for edge in edges],
+        }
+
+    def node(self, name: str) -> int:
+        """Return a node's number."""
+        return self._number[check_name("node", str(name), self._number)]
+
+    def label(self, ends: Iterable[int]) -> str:
+        """Name a link, pair or path by its nodes."""
+        return " - ".join(self.nodes[node] for node in ends)
+
+    @cached_property
+    def _number(self) -> dict[str, int]:
+        return _number_nodes(self.nodes)
+
+    def __repr__(self) -> str:
+        return f'<Network "{self.name}": {len(self.nodes)} nodes, {len(self.links)} links, {len(self.pairs)} demands>'
+
+
+def _number_nodes(names: Sequence[str]) -> dict[str, int]:
+    check_count("the number of nodes", len(names), 2, MAX_NODES)
+    number: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if number.setdefault(name, index) != index:
+            raise InputError(f'two nodes are named "{name}". Give each its own name.')
+    return number
+
+
+def _ends(number: dict[str, int], what: str, source: str, target: str) -> tuple[int, int]:
+    try:
+        return number[source], number[target]
+    except KeyError as error:
+        stranger = error.args[0]
+        raise InputError(
+            f'the {what} from "{source}" to "{target}" names "{stranger}", which is not a node. '
+            f"{suggest(stranger, number)}"
+        ) from None
+
+
+def _position(node: Node) -> list[float]:
+    if node.position is None:
+        return [np.nan, np.nan]
+    if np.shape(node.position) != (2,):
+        raise InputError(f'the position of node "{node.name}" must be two numbers.')
+    return [check_number(f'the position of node "{node.name}"', value, -np.inf) for value in node.position]
+
+
+def _column(links: list[Link], figure: str, absent: float) -> NDArray[np.float64]:
+    return np.array(
+        [
+            absent
+            if (value := getattr(link, figure)) is None
+            else check_number(f'the {figure} of the link from "{link.source}" to "{link.target}"', value, 0, 1e18)
+            for link in links
+        ],
+        dtype=np.float64,
+    )
+
+
+def _known(attributes: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: value for key, value in attributes.items() if value is not None and value is not False and value == value
+    }

@@ -1,0 +1,43 @@
+"""Runs independent pieces of work on all cores. Kernels release the GIL, so threads are enough."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from threading import Event
+from typing import TypeVar
+
+from lautomata.errors import check_count
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+Progress = Callable[[float], None]
+"""Told now and then what share of the work, from 0 to 1, is done. It may be called from any thread."""
+
+
+def count_jobs(jobs: int | None) -> int:
+    """Return the number of workers to use: `jobs`, or else the cores that this process may run on."""
+    if jobs is not None:
+        return check_count("jobs", jobs, 1, 4096)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_all(work: Callable[[Item, Event], Outcome], items: Iterable[Item], jobs: int | None = None) -> list[Outcome]:
+    """Return `work(item, stop)` for each item, in order.
+
+    Ctrl-C, or an error in any piece, sets `stop`, and is raised here once the running pieces have returned.
+    So `work` should advance in short slices, and look at `stop` between them.
+    """
+    stop, pieces = Event(), list(items)
+    workers = min(count_jobs(jobs), len(pieces))
+    if workers <= 1:
+        return [work(piece, stop) for piece in pieces]
+    pool = ThreadPoolExecutor(workers)
+    try:
+        futures = [pool.submit(work, piece, stop) for piece in pieces]
+        for finished in wait(futures, return_when=FIRST_EXCEPTION).done:
+            finished.result()
+        return [future.result() for future in futures]
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
