@@ -1,7 +1,8 @@
 """Learning automata for adaptive routing, task mapping and architecture trades."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from lautomata._lazy import lazy_names
 
 if TYPE_CHECKING:
     from lautomata import automata as automata
@@ -10,32 +11,19 @@ if TYPE_CHECKING:
     from lautomata.errors import InputError as InputError
     from lautomata.estimates import Estimate as Estimate
     from lautomata.formats import read_network as read_network
+    from lautomata.formats.scenario import read_scenario as read_scenario
     from lautomata.network.model import Network as Network
 
 __version__ = "0.1.0"
 
-# Names load on first use, so that `import lautomata` does not wait for Numba.
-_PACKAGES = [
-    "automata",
-    "circuit",
-    "network",
-]
-_HOMES = {
-    "Estimate": "estimates",
-    "InputError": "errors",
-    "Network": "network.model",
-    "read_network": "formats",
-}
-__all__ = [*_PACKAGES, *_HOMES]
-
-
-def __getattr__(name: str) -> Any:
-    if name in _PACKAGES:
-        return import_module(f"lautomata.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"lautomata.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'lautomata' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__, __getattr__, __dir__ = lazy_names(
+    __name__,
+    {
+        "errors": ["InputError"],
+        "estimates": ["Estimate"],
+        "formats": ["read_network"],
+        "formats.scenario": ["read_scenario"],
+        "network.model": ["Network"],
+    },
+    subpackages=["automata", "circuit", "network"],
+)

@@ -3,7 +3,8 @@
 import hashlib
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -12,8 +13,11 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.errors import NumbaError
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from lautomata.errors import InputError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -23,6 +27,17 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent
 _IMPORT = re.compile(rb"^from lautomata\.([\w.]+) import", re.MULTILINE)
+_COMPILER_CHATTER = (
+    "Failed in",
+    "No implementation",
+    ">>>",
+    "There are",
+    "- Of which",
+    "Overload",
+    "With arg",
+    "Rejected",
+    "TypingError",
+)
 _OPTIONS = {"error_model": "numpy", "nogil": True}
 # Without Numba's runtime a function cannot allocate, and in return never counts references to its arrays.
 _LEAN = {**_OPTIONS, "_nrt": False}
@@ -38,23 +53,61 @@ def lean(function: F) -> F:
     return _cached(function, {**_LEAN, "forceinline": True})
 
 
+@cache
 def inlined(function: F) -> F:
     """Like `lean`, for a helper that only compiled code calls. It compiles sooner, having no Python entry."""
     return cast(F, register_jitable(**_LEAN, forceinline=True, no_cfunc_wrapper=True)(function))
 
 
+def slicer(function: F) -> F:
+    """For a one-line helper that returns part of an array, which lean code can do only by pasting it in."""
+    return cast(F, numba.njit(inline="always")(function))
+
+
+@cache
+def bind(function: F, **parts: Callable[..., Any]) -> F:
+    """Return an `inlined` copy of `function` in which each global named in `parts` stands for the function given."""
+    return inlined(_copy(function, parts))
+
+
 @cache
 def specialise(loop: F, **parts: Callable[..., Any]) -> F:
-    """Compile a lean copy of `loop` in which each global named in `parts` stands for the function given.
+    """Like `bind`, for a lean loop that Python calls.
 
     The parts are inlined, so a policy costs nothing to call however much state it is handed.
     A part from outside the package may depend on anything, so its copy is never kept on disk.
     """
-    copy = FunctionType(loop.__code__, {**loop.__globals__, **parts}, loop.__name__)
-    copy.__qualname__ = "_".join([loop.__name__, *(part.__name__ for part in parts.values())])
-    if all(part.__module__.startswith("lautomata.") for part in parts.values()):
-        return cast(F, _cached(copy, _LEAN, *(part.__module__ for part in parts.values())))
+    copy = _copy(loop, parts)
+    if all(module.startswith("lautomata.") for module in _homes(copy)):
+        return _cached(copy, _LEAN, *_homes(copy))
     return cast(F, numba.njit(**_LEAN)(copy))
+
+
+@contextmanager
+def compiling(what: str) -> Iterator[None]:
+    """Report Numba's refusal of a user's function as bad input, with the cause and the user's own line."""
+    try:
+        yield
+    except NumbaError as error:
+        lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+        causes = [line for line in lines if not line.startswith(_COMPILER_CHATTER)]
+        places = [line for line in lines if line.startswith('File "') and "lautomata" not in line]
+        raise InputError(f"{what} cannot be compiled. {' '.join([*places[:1], *causes[:2]])}") from error
+
+
+def _copy(function: F, parts: dict[str, Callable[..., Any]]) -> F:
+    name = "_".join([function.__name__, *(part.__name__ for part in parts.values())])
+    # A user's plain function is made callable from compiled code here.
+    ready = {key: inlined(part) if isinstance(part, FunctionType) else part for key, part in parts.items()}
+    copy = FunctionType(function.__code__, {**function.__globals__, **ready}, name)
+    copy.__qualname__ = name
+    vars(copy)["homes"] = tuple(module for part in (function, *parts.values()) for module in _homes(part))
+    return cast(F, copy)
+
+
+def _homes(function: Callable[..., Any]) -> tuple[str, ...]:
+    """Return the modules in which a function and its parts were written."""
+    return getattr(function, "homes", (function.__module__,))
 
 
 def _cached(function: F, options: dict[str, Any], *more_modules: str) -> F:

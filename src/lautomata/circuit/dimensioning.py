@@ -1,0 +1,98 @@
+"""Brings a network to circuits and erlangs, and fills in what it lacks."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lautomata._compile import Floats
+from lautomata.errors import InputError, check_number
+from lautomata.network.erlang import circuits_for, losses
+from lautomata.network.model import Network
+from lautomata.network.planning import CIRCUIT_RATE, amended, with_gravity_demands, with_known_capacities
+from lautomata.network.topology import Topology
+
+DESIGN_BLOCKING = 0.01
+TYPICAL_LOAD = 80.0
+MAX_CIRCUITS = 20_000_000
+_MOST_TYPICAL_CIRCUITS = 1_000
+
+
+def dimension(network: Network, *, circuit_rate: float | None = None) -> Network:
+    """Return the network in circuits and erlangs, with nothing missing. Its notes say what was done.
+
+    `circuit_rate` is the bits a second in one circuit, for a network in bit/s.
+    """
+    network = with_known_capacities(network)
+    relative = network.unit == "relative" or not len(network.pairs)
+    if not len(network.pairs):
+        network = with_gravity_demands(network)
+    sized = not np.isnan(network.capacity).any()
+    if network.unit == "bit/s" and (sized or not relative):
+        network = _in_circuits(network, circuit_rate, sized)
+    if sized:
+        network = _in_whole_circuits(network)
+    if relative or not sized:
+        topology = Topology(network, network.capacity != 0)
+        loads = topology.link_loads(network.demand)
+        if not loads.any():
+            raise InputError("no demand joins two connected nodes, so nothing can be sized. Check the links.")
+        if relative:
+            scale = _scale_to_fit(network, loads) if sized else TYPICAL_LOAD / loads.mean()
+            aim = "shortest paths lose about 1% of calls" if sized else f"the mean link is offered {TYPICAL_LOAD:g}"
+            note = f"Demands have no unit: scaled to {network.demand.sum() * scale:,.6g} erlangs in all, so that {aim}."
+            network, loads = amended(network, note, demand=network.demand * scale), loads * scale
+        if not sized:
+            network = _in_whole_circuits(_with_circuits_for(network, loads))
+    return replace(network, unit="circuits")
+
+
+def _in_circuits(network: Network, rate: float | None, sized: bool) -> Network:
+    if rate is None:
+        typical = np.median(network.capacity) if sized else network.demand.sum() / max(len(network.links), 1)
+        rate = CIRCUIT_RATE if typical <= _MOST_TYPICAL_CIRCUITS * CIRCUIT_RATE else float(typical) / 100
+    rate = check_number("circuit_rate", rate, 1e-3)
+    note = f"Converted from bit/s at {rate:,.10g} bit/s a circuit."
+    # A working link keeps at least one circuit, or the conversion would cut the network.
+    capacity = np.maximum(np.floor(network.capacity / rate + 1e-9), network.capacity > 0)
+    return amended(network, note, capacity=capacity, demand=network.demand / rate)
+
+
+def _in_whole_circuits(network: Network) -> Network:
+    if network.capacity.sum() > MAX_CIRCUITS:
+        raise InputError(
+            f"the links have {network.capacity.sum():,.0f} circuits in all, and the limit is {MAX_CIRCUITS:,}. "
+            "If the figures are bits a second, say so with --unit bit/s."
+        )
+    if fractional := np.count_nonzero(network.capacity % 1):
+        note = f"{fractional} capacities are not whole circuits, and are rounded down."
+        return amended(network, note, capacity=np.floor(network.capacity))
+    return network
+
+
+def _scale_to_fit(network: Network, loads: Floats) -> float:
+    """Return the factor on the demands at which links, taken one by one, lose the design share of all calls."""
+    filling = float((network.capacity[loads > 0] / loads[loads > 0]).min())
+    blocking = np.empty(len(loads))
+
+    def fits(scale: float) -> bool:
+        losses(loads * scale, network.capacity, blocking)
+        return bool(loads @ blocking <= DESIGN_BLOCKING * network.demand.sum())
+
+    low, high = filling * 1e-6, filling * 1e6
+    while high > low * 1.001:
+        middle = (low * high) ** 0.5
+        low, high = (middle, high) if fits(middle) else (low, middle)
+    return float(low)
+
+
+def _with_circuits_for(network: Network, loads: Floats) -> Network:
+    if loads.sum() > MAX_CIRCUITS:
+        return _in_whole_circuits(replace(network, capacity=loads))
+    # A call must pass every link on its way, so each gets its part of the design blocking.
+    blocking = DESIGN_BLOCKING * min(1.0, network.demand.sum() / loads.sum())
+    capacity = np.array([circuits_for(load, blocking) for load in np.maximum(loads, loads.mean() / 10).tolist()], float)
+    note = (
+        f"No capacities: links get {capacity.min():,.0f} to {capacity.max():,.0f} circuits by Erlang B, "
+        f"for at most {DESIGN_BLOCKING:.0%} blocking on shortest paths."
+    )
+    return amended(network, note, capacity=capacity)

@@ -1,0 +1,154 @@
+"""The ways in: compare policies, measure one, or step through a run by hand."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from types import MappingProxyType
+from typing import Any
+
+from lautomata.circuit.bounds import bound_over
+from lautomata.circuit.classical import alternate, dar, least_busy, shortest
+from lautomata.circuit.dimensioning import dimension
+from lautomata.circuit.hierarchy import hierarchical
+from lautomata.circuit.policy import Policy
+from lautomata.circuit.priced import automata
+from lautomata.circuit.results import Comparison, Result
+from lautomata.circuit.simulation import MAX_ERLANGS, Simulation
+from lautomata.circuit.thesis import random, thesis
+from lautomata.errors import check_number, located
+from lautomata.estimates import settle_seed
+from lautomata.network.plan import Pace, Plan, for_scenario, loaded, make_plan
+from lautomata.network.planning import NetworkLike, as_network
+from lautomata.network.policy_names import resolve_policies
+from lautomata.network.replication import replicate
+from lautomata.network.scenario import Event, LinkFailure
+from lautomata.network.topology import Topology
+from lautomata.parallel import Progress
+
+POLICIES: Mapping[str, Callable[..., Policy]] = MappingProxyType(
+    {
+        "shortest": shortest,
+        "random": random,
+        "alternate": alternate,
+        "hierarchical": hierarchical,
+        "dar": dar,
+        "least-busy": least_busy,
+        "thesis": thesis,
+        "automata": automata,
+    }
+)
+DEFAULT_POLICIES = ("shortest", "dar", "least-busy", "automata")
+HOLDING = 180.0
+
+
+def compare(
+    network: NetworkLike,
+    policies: Sequence[str | Policy] = DEFAULT_POLICIES,
+    *,
+    load: float = 1.0,
+    scenario: Sequence[Event] = (),
+    calls: int | None = None,
+    duration: float | None = None,
+    warmup: int | None = None,
+    replications: int | None = None,
+    holding: float = HOLDING,
+    holding_times: str = "exponential",
+    freeze_tables: bool = False,
+    circuit_rate: float | None = None,
+    drill: bool = False,
+    watch: str | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Comparison:
+    """Offer the same calls to each policy, and return what they lost beside the least that any routing could.
+
+    A policy is a name, a name with options such as `"dar:reserve=2"`, a user's file, or a `Policy`. Further
+    `options`, such as `reserve=2` or `learning=False`, go to every built-in policy that takes them.
+
+    A run measures `calls` calls or `duration` seconds, after `warmup` calls. Calls last `holding` seconds on average.
+    With `freeze_tables`, policies keep their paths after a failure. `drill` adds a second experiment in which the
+    busiest link fails. The probabilities of the node `watch` are recorded over time.
+
+    >>> from lautomata.network import trunk_groups
+    >>> result = compare(trunk_groups([10], load=10), ["shortest"], seed=1)["shortest"]
+    >>> print(f"{result.blocking.mean:.2f}, and Erlang B gives {result.bound.cut:.2f}")
+    0.21, and Erlang B gives 0.21
+    """
+    chosen = resolve_policies([policies] if isinstance(policies, str) else policies, Policy, POLICIES, options)
+    topology = _topology(network, scenario, load, circuit_rate)
+    pace = _pace(topology, _checked(holding), holding_times)
+    model = {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
+    planned = partial(make_plan, topology, pace, warmup=warmup, replications=replications, seed=settle_seed(seed))
+    plans = [planned(scenario=scenario, count=calls, duration=duration, watch=watch)]
+    if drill:
+        plans.append(
+            planned(
+                scenario=[LinkFailure(at=plans[0].duration / 2)], count=None, duration=plans[0].duration, watch=watch
+            )
+        )
+    settings = {"load": load, **model, "circuit_rate": circuit_rate} | {
+        name: value if isinstance(value, int | float) else str(value)
+        for name, value in options.items()
+        if value is not None
+    }
+
+    def carry_out(turn: int, plan: Plan) -> tuple[Result, ...]:
+        starters = [partial(Simulation, topology, policy, plan.seed, **model) for policy in chosen]
+        measured = replicate(plan, starters, jobs, progress and (lambda done: progress((turn + done) / len(plans))))
+        used = MappingProxyType({**plan.settings(), "policy": [policy.name for policy in chosen], **settings})
+        bound = bound_over(plan)
+        return tuple(
+            Result(policy.name, plan, each, used, bound) for policy, each in zip(chosen, measured, strict=True)
+        )
+
+    main, *drilled = (carry_out(turn, plan) for turn, plan in enumerate(plans))
+    return Comparison(main, Comparison(drilled[0]) if drilled else None)
+
+
+def simulate(network: NetworkLike, policy: str | Policy = "automata", **options: Any) -> Result:
+    """Measure one policy. The options are those of `compare`."""
+    return compare(network, [policy], **options).results[0]
+
+
+def start(
+    network: NetworkLike,
+    policy: str | Policy = "automata",
+    *,
+    load: float = 1.0,
+    holding: float = HOLDING,
+    holding_times: str = "exponential",
+    freeze_tables: bool = False,
+    circuit_rate: float | None = None,
+    seed: int | None = None,
+    **options: Any,
+) -> Simulation:
+    """Return an empty network under a policy, to be advanced and changed by hand. The options are those of `compare`."""
+    return Simulation(
+        _topology(network, (), load, circuit_rate),
+        resolve_policies([policy], Policy, POLICIES, options)[0],
+        settle_seed(seed),
+        0,
+        holding=_checked(holding),
+        holding_times=holding_times,
+        freeze_tables=freeze_tables,
+    )
+
+
+def _checked(holding: float) -> float:
+    return check_number("holding", holding, 1e-9, 1e9)
+
+
+def _topology(network: NetworkLike, scenario: Sequence[Event], load: float, circuit_rate: float | None) -> Topology:
+    network = as_network(network)
+    with located(network.name):
+        topology = loaded(dimension(for_scenario(network, scenario), circuit_rate=circuit_rate), load)
+        check_number("the load in erlangs", topology.network.demand.sum(), 1e-9, MAX_ERLANGS)
+    return topology
+
+
+def _pace(topology: Topology, holding: float, holding_times: str) -> Pace:
+    erlangs = float(topology.network.demand.sum())
+    # The few very long calls of a lognormal distribution take longer to build up.
+    settling = int(erlangs * (30 if holding_times == "lognormal" else 10)) + 100
+    return Pace("calls", 1 / holding, max(500_000, int(20 * erlangs)), settling, holding / 2, day=86_400.0)

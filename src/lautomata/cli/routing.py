@@ -1,0 +1,49 @@
+"""The options and steps that `circuit` and `packet` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from lautomata.network.results import RoutingComparison
+
+Source = Annotated[str, typer.Argument(metavar="NETWORK", help="A file, or a built-in network such as nobel-us.")]
+Demands = Annotated[Path | None, typer.Option(metavar="FILE", help="Demands that replace the network's own.")]
+Unit = Annotated[str | None, typer.Option(help="What the file's figures are: circuits, bit/s or relative.")]
+Load = Annotated[float, typer.Option(help="A factor on all demands.")]
+Duration = Annotated[str | None, typer.Option(metavar="TIME", help="Size a run by time: 3600, 90min, 20ms.")]
+Warmup = Annotated[int | None, typer.Option(help="Arrivals before measuring starts.  [default: automatic]")]
+Replications = Annotated[int | None, typer.Option(help="Independent runs of each policy.  [default: 6]")]
+FailLink = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="A,B[@AT[..UNTIL]]",
+        help='Fail a link, or the "busiest". Without times, an event lasts for the middle third of the run.',
+    ),
+]
+FailNode = Annotated[list[str] | None, typer.Option(metavar="NODE[@AT[..UNTIL]]", help="Fail a node.")]
+Overload = Annotated[list[str] | None, typer.Option(metavar="FACTOR[@AT[..UNTIL]]", help="Multiply all demands.")]
+Focus = Annotated[
+    list[str] | None, typer.Option(metavar="NODE,FACTOR[@AT[..UNTIL]]", help="Multiply demands from and to a node.")
+]
+Profile = Annotated[
+    str | None, typer.Option(metavar="FACTORS[@PERIOD]", help='Let load follow "daily", or factors such as 0.5,1,0.8.')
+]
+Scenario = Annotated[
+    Path | None, typer.Option(metavar="PATH", help="A TOML file of events, or an SNDlib demand series.")
+]
+FreezeTables = Annotated[bool, typer.Option("--freeze-tables", help="Keep the routes as they were after a failure.")]
+Learning = Annotated[bool | None, typer.Option("--learning/--no-learning", help="Let automata learn.  [default: on]")]
+Rule = Annotated[str | None, typer.Option(help="The rule of thesis: lri, lrp or any other.  [default: lri]")]
+Watch = Annotated[str | None, typer.Option(metavar="NODE", help="Record this node's probabilities as it learns.")]
+Detail = Annotated[bool, typer.Option("--detail", help="Also show the worst pairs, busiest links and probabilities.")]
+
+
+def show_comparison(comparison: "RoutingComparison[Any]", *, detail: bool, as_json: bool) -> None:
+    from lautomata.report.terminal import print_table, show
+
+    show(comparison, as_json=as_json)
+    if detail and not as_json:
+        for table in comparison.details():
+            print_table(table)

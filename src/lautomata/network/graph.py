@@ -1,0 +1,152 @@
+"""A network's links as one-way arcs in flat arrays, and shortest paths over them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lautomata._compile import Bools, Floats, Ints, Ints32, inlined, kernel, lean
+from lautomata.network.heap import pop, push
+from lautomata.network.model import Network
+
+
+class Adjacency(NamedTuple):
+    """The arcs at node v are `arc[start[v]:start[v + 1]]`, and `far` holds the node at the other end of each."""
+
+    start: Ints32
+    arc: Ints32
+    far: Ints32
+
+
+class Graph(NamedTuple):
+    """Arcs are numbered in the order of their tails. An undirected link gives one arc each way."""
+
+    tail: Ints32
+    head: Ints32
+    link: Ints32
+    out: Adjacency
+    into: Adjacency
+
+
+class Trees(NamedTuple):
+    """For each destination (row) and node (column): the distance, and the first arc of the way, or -1."""
+
+    distance: Floats
+    arc: Ints32
+
+
+class Search(NamedTuple):
+    """Room for `search` to work in. It leaves each node's distance, and the arc by which it was reached."""
+
+    distance: Floats
+    via: Ints32
+    keys: Floats
+    items: Ints
+
+
+def graph_of(network: Network) -> Graph:
+    ends, link = network.links, np.arange(len(network.links))
+    if not network.directed:
+        ends, link = np.concatenate([ends, ends[:, ::-1]]), np.tile(link, 2)
+    order = np.lexsort((link, ends[:, 0]))
+    tail, head, link = (column[order].astype(np.int32) for column in (ends[:, 0], ends[:, 1], link))
+
+    def adjacency(near: Ints32, far: Ints32) -> Adjacency:
+        arcs = np.argsort(near, kind="stable").astype(np.int32)
+        return Adjacency(
+            np.searchsorted(near[arcs], np.arange(len(network.nodes) + 1)).astype(np.int32), arcs, far[arcs]
+        )
+
+    return Graph(tail, head, link, adjacency(tail, head), adjacency(head, tail))
+
+
+def arc_lengths(graph: Graph, weight: Floats, up: Bools | None = None) -> Floats:
+    """Return each arc's length from its link's weight: infinite if the link is down.
+
+    Every length gains a sliver, so that ties go to fewer hops.
+    """
+    lengths = weight + 1e-9 * (weight[weight > 0].min() if weight.any() else 1.0)
+    return (lengths if up is None else np.where(up, lengths, np.inf))[graph.link]
+
+
+def new_search(graph: Graph) -> Search:
+    nodes, room = len(graph.out.start) - 1, 2 * len(graph.tail) + 2
+    return Search(np.empty(nodes), np.empty(nodes, dtype=np.int32), np.empty(room), np.empty(room, dtype=np.int64))
+
+
+@inlined
+def search(arcs: Adjacency, length: Floats, origin: int, goal: int, ahead: Floats, limit: float, work: Search) -> float:
+    """A* from `origin`, where `ahead` bounds what is left from each node, and is infinite at nodes to avoid.
+
+    Return the distance to `goal`, or a lower bound on it once that passes `limit`. With `goal` -1 and
+    `ahead` zero this is Dijkstra's search of the whole graph.
+    """
+    for node in range(len(work.distance)):
+        work.distance[node] = np.inf
+    work.distance[origin], work.via[origin] = 0.0, -1
+    size = push(work.keys, work.items, 0, ahead[origin], origin)
+    while size > 0:
+        key, node = work.keys[0], work.items[0]
+        if node == goal or key > limit:
+            return float(key)
+        size = pop(work.keys, work.items, size)
+        if key > work.distance[node] + ahead[node]:
+            continue
+        for index in range(arcs.start[node], arcs.start[node + 1]):
+            arc, far = arcs.arc[index], arcs.far[index]
+            distance = work.distance[node] + length[arc]
+            # Each arc queues at most one entry, unless rounding reopens a node.
+            if distance < work.distance[far] and ahead[far] < np.inf and size < len(work.keys):
+                work.distance[far], work.via[far] = distance, arc
+                size = push(work.keys, work.items, size, distance + ahead[far], far)
+    return np.inf
+
+
+def shortest_trees(graph: Graph, length: Floats) -> Trees:
+    """Return the shortest ways from every node to every destination."""
+    nodes = len(graph.out.start) - 1
+    trees = Trees(np.empty((nodes, nodes)), np.empty((nodes, nodes), dtype=np.int32))
+    _grow_trees(graph.into, length, np.zeros(nodes), new_search(graph), trees)
+    return trees
+
+
+@lean
+def _grow_trees(into: Adjacency, length: Floats, zeros: Floats, work: Search, trees: Trees) -> None:
+    for target in range(len(zeros)):
+        search(into, length, target, -1, zeros, np.inf, work)
+        for node in range(len(zeros)):
+            trees.distance[target, node] = work.distance[node]
+            trees.arc[target, node] = work.via[node] if work.distance[node] < np.inf else -1
+
+
+def connected(trees: Trees, pairs: Ints) -> Bools:
+    """Return which pairs have a path."""
+    return np.asarray(trees.arc[pairs[:, 1], pairs[:, 0]] >= 0)
+
+
+def arc_loads(graph: Graph, trees: Trees, pairs: Ints, demand: Floats) -> Floats:
+    """Return the load on each arc when every demand follows the trees."""
+    entering = np.zeros(trees.distance.shape)
+    entering[pairs[:, 1], pairs[:, 0]] = demand
+    return _pour(graph.head, trees.arc, entering)
+
+
+@kernel
+def _pour(head: Ints32, first_arc: Ints32, flow: Floats) -> Floats:
+    """Let each destination's flow run from the leaves of its tree to the root."""
+    loads, feeders = np.zeros(len(head)), np.zeros(len(flow), dtype=np.int32)
+    for target in range(len(flow)):
+        for node in range(len(flow)):
+            feeders[node] = 0
+        for arc in first_arc[target]:
+            if arc >= 0:
+                feeders[head[arc]] += 1
+        for leaf in range(len(flow)):
+            node = leaf
+            while feeders[node] == 0 and first_arc[target, node] >= 0:
+                arc = first_arc[target, node]
+                loads[arc] += flow[target, node]
+                flow[target, head[arc]] += flow[target, node]
+                feeders[node] = -1
+                node = head[arc]
+                feeders[node] -= 1
+    return loads

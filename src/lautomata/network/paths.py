@@ -1,0 +1,204 @@
+"""Each pair's shortest loopless paths, found when they are first needed."""
+
+from threading import Lock
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lautomata._compile import Floats, Ints, Ints32, inlined, lean
+from lautomata.network.graph import Graph, Search, Trees, new_search, search
+from lautomata.network.heap import pop, push
+
+_BATCH = 1 << 20
+
+
+class Paths(NamedTuple):
+    """Pair i has `count[i]` paths, shortest first. Path k is `links[bounds[i, k]:bounds[i, k + 1]]`.
+
+    `signature` tells a path from the pair's others, whichever table it is in.
+    """
+
+    count: Ints32
+    bounds: NDArray[np.uint32]
+    links: NDArray[Any]
+    signature: NDArray[np.uint32]
+
+
+class _Work(NamedTuple):
+    """A candidate stands for all paths that follow an accepted path up to some place, and leave it by some arc."""
+
+    arcs: Ints32
+    hops: Ints32
+    keys: Floats
+    candidates: Ints
+    ahead: Floats
+    search: Search
+
+
+def no_paths(graph: Graph, pairs: int, most: int, room: int) -> Paths:
+    """Return a table in which no pair's paths have been found, with room for so many links."""
+    return Paths(
+        np.full(pairs, -1, dtype=np.int32),
+        np.zeros((pairs, most + 1), dtype=np.uint32),
+        np.empty(room, dtype=np.uint16 if len(graph.tail) <= 1 << 16 else np.uint32),
+        np.zeros((pairs, most), dtype=np.uint32),
+    )
+
+
+class PathTable:
+    """The candidate paths on one topology. Threads may share it: a pair's paths never change once found."""
+
+    def __init__(self, graph: Graph, length: Floats, trees: Trees, pairs: Ints, most: int) -> None:
+        self._graph, self._length, self._trees, self._pairs, self._most = graph, length, trees, pairs, most
+        self._lock, self._used = Lock(), 0
+        self.paths = no_paths(graph, len(pairs), most, 0)
+        self.longest = 1
+
+    def ensure(self, wanted: Ints) -> None:
+        """Find the paths of those pairs that have none yet."""
+        nodes, room = len(self._trees.arc), self._most * len(self._graph.tail) + 2
+        work = _Work(
+            np.empty((self._most, nodes), dtype=np.int32),
+            np.empty(self._most, dtype=np.int32),
+            np.empty(room),
+            np.empty(room, dtype=np.int64),
+            np.empty(nodes),
+            new_search(self._graph),
+        )
+        # Pairs with one destination share a tree, and so the processor's cache.
+        wanted = wanted[np.argsort(self._pairs[wanted, 1], kind="stable")]
+        while len(wanted := wanted[self.paths.count[wanted] < 0]):
+            batch = no_paths(self._graph, len(wanted), self._most, max(_BATCH, self._most * nodes))
+            done = _find_paths(self._graph, self._length, self._trees, self._pairs[wanted], work, batch)
+            self._keep(wanted[:done], batch)
+
+    def links(self, pair: int) -> list[NDArray[Any]]:
+        """Return the links of each of a pair's paths, once they have been found."""
+        count, bounds, links, _ = self.paths
+        return [links[bounds[pair, path] : bounds[pair, path + 1]] for path in range(count[pair])]
+
+    def _keep(self, pairs: Ints, batch: Paths) -> None:
+        bounds = batch.bounds[: len(pairs)]
+        size = int(bounds[-1, -1])
+        with self._lock:
+            if self._used + size > len(self.paths.links):
+                larger = np.empty(3 * (self._used + size) // 2, dtype=batch.links.dtype)
+                larger[: self._used] = self.paths.links[: self._used]
+                self.paths = self.paths._replace(links=larger)
+            self.paths.links[self._used : self._used + size] = batch.links[:size]
+            self.longest = max(self.longest, int(np.diff(bounds).max()))
+            # Another thread may have found some of these meanwhile, and be reading them.
+            new = np.flatnonzero(self.paths.count[pairs] < 0)
+            self.paths.bounds[pairs[new]] = bounds[new] + self._used
+            self.paths.signature[pairs[new]] = batch.signature[new]
+            self.paths.count[pairs[new]] = batch.count[new]
+            self._used += size
+
+
+@lean
+def _find_paths(graph: Graph, length: Floats, trees: Trees, pairs: Ints, work: _Work, found: Paths) -> int:
+    """Fill `found` for as many of the pairs as fit, and return their number."""
+    used = 0
+    for pair in range(len(pairs)):
+        if used + work.arcs.size > len(found.links):
+            return pair
+        source, target = pairs[pair, 0], pairs[pair, 1]
+        count = _k_shortest(graph, length, trees.distance[target], trees.arc[target], source, target, work)
+        found.count[pair], found.bounds[pair, 0] = count, used
+        for path in range(len(work.hops)):
+            signature = 1
+            for place in range(work.hops[path] if path < count else 0):
+                found.links[used] = graph.link[work.arcs[path, place]]
+                signature = (signature * 1_000_003 + work.arcs[path, place] + 1) % 4_294_967_291
+                used += 1
+            found.bounds[pair, path + 1], found.signature[pair, path] = used, signature if path < count else 0
+    return len(pairs)
+
+
+@inlined
+def _k_shortest(
+    graph: Graph, length: Floats, distance: Floats, tree: Ints32, source: int, target: int, work: _Work
+) -> int:
+    """Yen's method, made lazy: a candidate waits under a lower bound, and is completed only if it comes first.
+
+    Most are completed by following the tree. Only those that the tree would lead into a loop need a search.
+    """
+    if tree[source] < 0:
+        return 0
+    most, nodes = work.arcs.shape
+    work.hops[0] = _follow(graph, tree, distance, source, work.arcs[0], 0)
+    if most == 1:
+        return 1
+    for node in range(nodes):
+        work.ahead[node] = distance[node]
+    count, waiting = 1, _branch(graph, length, distance, 0, 0, 0, work)
+    while count < most and waiting > 0:
+        bound, candidate = work.keys[0], work.candidates[0]
+        waiting = pop(work.keys, work.candidates, waiting)
+        arc, place, parent = candidate >> 32, (candidate >> 16) & 0xFFFF, candidate & 0xFFFF
+        path, spent = work.arcs[count], 0.0
+        for step in range(place + 1):
+            path[step] = work.arcs[parent, step] if step < place else arc
+            work.ahead[graph.tail[path[step]]] = np.inf
+            spent += length[path[step]]
+        hops = _follow(graph, tree, work.ahead, graph.head[arc], path, place + 1)
+        if hops < 0:
+            # Looking twice as far each time spares a search of the whole graph for a way that may not exist.
+            limit = 2.0 * bound - distance[source] + length[arc] - spent
+            rest = search(graph.out, length, graph.head[arc], target, work.ahead, limit, work.search)
+            if rest <= limit and spent + rest <= bound * (1.0 + 1e-12):
+                hops = _trace_back(graph, work.search.via, target, path, place + 1)
+            elif rest < np.inf:
+                waiting = push(work.keys, work.candidates, waiting, spent + rest, candidate)
+        for step in range(place + 1):
+            work.ahead[graph.tail[path[step]]] = distance[graph.tail[path[step]]]
+        if hops > 0:
+            work.hops[count] = hops
+            count += 1
+            if count < most:
+                waiting = _branch(graph, length, distance, count - 1, place + 1, waiting, work)
+    return count
+
+
+@inlined
+def _follow(graph: Graph, tree: Ints32, ahead: Floats, node: int, path: Ints32, hops: int) -> int:
+    """Extend a path along the tree. Return its hops, or -1 if it meets a node to avoid."""
+    while tree[node] >= 0:
+        if ahead[node] == np.inf:
+            return -1
+        path[hops] = tree[node]
+        node = graph.head[tree[node]]
+        hops += 1
+    return hops
+
+
+@inlined
+def _trace_back(graph: Graph, via: Ints32, target: int, path: Ints32, hops: int) -> int:
+    """Extend a path by the way that a search found, and return its hops."""
+    node, end = target, hops
+    while via[node] >= 0:
+        node, end = graph.tail[via[node]], end + 1
+    node = target
+    for place in range(end - 1, hops - 1, -1):
+        path[place] = via[node]
+        node = graph.tail[via[node]]
+    return end
+
+
+@inlined
+def _branch(graph: Graph, length: Floats, distance: Floats, parent: int, first: int, waiting: int, work: _Work) -> int:
+    """Queue every way of leaving a path at or after place `first`, and return the queue's size."""
+    path, spent = work.arcs[parent], 0.0
+    for place in range(work.hops[parent]):
+        node = graph.tail[path[place]]
+        work.ahead[node] = np.inf
+        if place >= first:
+            for arc in range(graph.out.start[node], graph.out.start[node + 1]):
+                bound = spent + length[arc] + work.ahead[graph.head[arc]]
+                if arc != path[place] and bound < np.inf:
+                    waiting = push(work.keys, work.candidates, waiting, bound, arc << 32 | place << 16 | parent)
+        spent += length[path[place]]
+    for place in range(work.hops[parent]):
+        work.ahead[graph.tail[path[place]]] = distance[graph.tail[path[place]]]
+    return waiting

@@ -1,0 +1,219 @@
+"""The plan of an experiment: how long each run lasts, what happens in it, and when it is measured."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lautomata._compile import Floats
+from lautomata.errors import InputError, check_count, check_number
+from lautomata.estimates import settle_seed
+from lautomata.network.model import Network
+from lautomata.network.scenario import Conditions, DemandSeries, Event, Incident, Profile, conditions_at, moments_of
+from lautomata.network.simulator import aimed
+from lautomata.network.topology import Topology
+
+DEFAULT_REPLICATIONS = 6
+MAX_ARRIVALS = 10**12
+
+
+class Pace(NamedTuple):
+    """A simulator's sense of time and size, from which the defaults follow."""
+
+    unit: str
+    """"calls" or "packets"."""
+    rate: float
+    """Arrivals a second for each unit of demand."""
+    count: int
+    """The arrivals that make a good measurement."""
+    settling: int
+    """The arrivals after which the empty start is forgotten."""
+    finest: float
+    """The shortest stretch worth measuring, in seconds."""
+    day: float = 0.0
+    """The length of a profile that has none of its own, if a real day can be simulated."""
+
+
+class Phase(NamedTuple):
+    """A stretch of a run in which the conditions stay the same."""
+
+    start: float
+    end: float
+    conditions: Conditions
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What all policies and replications of an experiment share. `count` is None if a run is sized by time."""
+
+    topology: Topology
+    events: tuple[Event, ...]
+    pace: Pace
+    count: int | None
+    duration: float
+    warmup: int
+    replications: int
+    seed: int
+    watched: tuple[str, str]
+    """The node, and the destination, whose probabilities are recorded over time."""
+
+    @property
+    def network(self) -> Network:
+        return self.topology.network
+
+    @cached_property
+    def moments(self) -> list[float]:
+        return moments_of(self.events, self.duration)
+
+    def phases(self) -> Iterable[Phase]:
+        return _phases(self.network, self.events, self.duration)
+
+    @cached_property
+    def expected(self) -> float:
+        """The arrivals to be expected in one run, after warm-up."""
+        return self.count or _offered(self.phases()) * self.pace.rate
+
+    @cached_property
+    def edges(self) -> Floats:
+        """The times that divide a run for its time series: evenly, and more finely after each incident."""
+        width = self.duration / np.clip(self.expected // 1_000, 10, 150 if self.events else 50)
+        sudden = {moment for event in self.incidents for moment in event.moments(self.duration)}
+        edges = []
+        for start, end in pairwise([*self.moments, self.duration]):
+            step = max(self.pace.finest, width / 1_000) if start in sudden else width
+            while step < width and start + 2 * step < end:
+                edges.append(start)
+                start, step = start + step, step * 1.25
+            edges += np.linspace(start, end, max(1, round((end - start) / width)), endpoint=False).tolist()
+        return np.array([*edges, self.duration])
+
+    def settings(self) -> dict[str, Any]:
+        """Return the options that repeat this plan."""
+        return {
+            "network": self.network.name,
+            "scenario": [_worded(event) for event in self.events],
+            **({self.pace.unit: self.count} if self.count else {"duration": self.duration}),
+            "warmup": self.warmup,
+            "replications": self.replications,
+            "seed": self.seed,
+        }
+
+    @property
+    def incidents(self) -> list[Incident]:
+        return [event for event in self.events if isinstance(event, Incident)]
+
+
+def loaded(network: Network, load: float) -> Topology:
+    """Return the topology of a filled-in network whose demands are multiplied by `load`."""
+    if not len(network.links):
+        raise InputError("the network has no links. Add some.")
+    factor = check_number("load", load, 1e-9, 1e9)
+    return Topology(replace(network, demand=network.demand * factor), network.capacity > 0)
+
+
+def for_scenario(network: Network, scenario: Sequence[Event]) -> Network:
+    """Return the network with the demands that a demand series in the scenario gives it."""
+    series = [event for event in scenario if isinstance(event, DemandSeries)]
+    check_count("the number of demand series", len(series), 0, 1)
+    return series[0].mean(network) if series else network
+
+
+def make_plan(
+    topology: Topology,
+    pace: Pace,
+    *,
+    scenario: Sequence[Event],
+    count: int | None,
+    duration: float | None,
+    warmup: int | None,
+    replications: int | None,
+    seed: int | None,
+    watch: str | None,
+) -> Plan:
+    """Check the options that size an experiment, and fill in those that are None."""
+    network = topology.network
+    events = [aimed(event, topology) if isinstance(event, Incident) else event for event in scenario]
+    if count is not None and duration is not None:
+        raise InputError(f"a run is sized by its {pace.unit} or by its duration. Give only one of them.")
+    if duration is None:
+        usual = pace.count if count is None else check_count(pace.unit, count, 1, MAX_ARRIVALS)
+        duration = _time_for(usual / pace.rate, network, events)
+        if count is None and events:
+            duration = _covering(events, duration, pace.day)
+        else:
+            count = usual
+    duration = check_number("duration", duration, 1e-12, 1e15)
+    placed = tuple(event.placed(duration) for event in events)
+    _refuse_late_events(placed, duration)
+    plan = Plan(
+        topology,
+        placed,
+        pace,
+        count,
+        duration,
+        0,
+        DEFAULT_REPLICATIONS if replications is None else check_count("replications", replications, 1, 10_000),
+        settle_seed(seed),
+        _watched(network, watch),
+    )
+    check_number(f"the number of {pace.unit} in a run of that length", plan.expected, 0, MAX_ARRIVALS)
+    # Learners need more than the network does to settle, so longer runs give them longer.
+    usual_warmup = max(pace.settling, min(int(plan.expected), pace.count) // 2)
+    return replace(plan, warmup=usual_warmup if warmup is None else check_count("warmup", warmup, 0, MAX_ARRIVALS))
+
+
+def _phases(network: Network, events: Sequence[Event], duration: float) -> Iterable[Phase]:
+    for start, end in pairwise([*moments_of(events, duration), duration]):
+        yield Phase(start, end, conditions_at(network, events, start))
+
+
+def _offered(phases: Iterable[Phase]) -> float:
+    return sum((end - start) * float(conditions.demand.sum()) for start, end, conditions in phases)
+
+
+def _time_for(offered: float, network: Network, events: Sequence[Event]) -> float:
+    """Return about how long it takes for the demands, summed over time, to reach `offered`."""
+    duration = offered / float(network.demand.sum())
+    for attempt in range(30):
+        reached = _offered(_phases(network, [event.placed(duration) for event in events], duration))
+        if math.isclose(reached, offered, rel_tol=1e-3):
+            break
+        duration *= min(offered / reached if reached else 2.0, 10.0) ** (0.5 if attempt else 1.0)
+    return duration
+
+
+def _covering(events: Sequence[Event], usual: float, day: float) -> float:
+    """Return the length of a run that shows the whole scenario, and what follows its last event."""
+    cycles = [event.period or day for event in events if isinstance(event, Profile)]
+    cycles += [event.span() for event in events if isinstance(event, DemandSeries)]
+    last = max((time for event in events if isinstance(event, Incident) for time in event.moments(0)), default=0.0)
+    cycle = max(cycles, default=0.0)
+    return cycle if cycle > last else max(usual, 1.5 * last)
+
+
+def _refuse_late_events(events: Sequence[Event], duration: float) -> None:
+    for event in events:
+        if isinstance(event, Incident) and max(event.at or 0.0, (event.until or 0.0) * (1 - 1e-9)) >= duration:
+            raise InputError(
+                f"the {event} reaches {max(event.moments(duration)):g} s, but the run ends at {duration:.6g} s. "
+                "Make the run longer, or leave its size out so that it covers the scenario."
+            )
+
+
+def _watched(network: Network, watch: str | None) -> tuple[str, str]:
+    """Return the largest demand, or the largest from the node that the user named."""
+    demand = network.demand if watch is None else network.demand * (network.pairs[:, 0] == network.node(watch))
+    if not demand.any():
+        raise InputError(f'"{watch}" sends nothing, so it has no probabilities to watch.')
+    source, target = network.pairs[demand.argmax()]
+    return network.nodes[source], network.nodes[target]
+
+
+def _worded(event: Event) -> str:
+    if not isinstance(event, Incident):
+        return str(event)
+    return f"{event} from {event.at:g} s" + ("" if event.until is None else f" to {event.until:g} s")

@@ -1,0 +1,230 @@
+"""The parts of a routing result, and of its tables, that are the same for calls and packets."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from lautomata._compile import Floats, Ints
+from lautomata.errors import check_name
+from lautomata.estimates import Estimate, Estimates, estimate
+from lautomata.network.model import Network
+from lautomata.network.plan import Plan
+from lautomata.network.recovery import Recovery, recoveries
+from lautomata.network.replication import Measurements
+from lautomata.summary import Summary, Table, plain
+
+MAX_LISTED = 5_000
+"""JSON lists at most so many pairs for a policy: the worst."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RoutingResult:
+    """How one policy fared."""
+
+    policy: str
+    plan: Plan
+    measured: Measurements
+    settings: Mapping[str, Any]
+    headline: ClassVar[tuple[str, ...]]
+    """The figures that say how well it did. The first is the share lost."""
+
+    @property
+    def network(self) -> Network:
+        """The network as it was simulated: converted, filled in and loaded."""
+        return self.plan.network
+
+    @property
+    def times(self) -> Floats:
+        """The edges of the stretches in `series`, in seconds."""
+        return self.plan.edges
+
+    @property
+    def series(self) -> Mapping[str, Estimates]:
+        """Each main figure over time."""
+        return self.measured.series
+
+    @property
+    def link_utilisation(self) -> Estimates:
+        return self.measured.breakdown["link_utilisation"]
+
+    @property
+    def pair_losses(self) -> Estimates:
+        """The share lost by each of the network's pairs."""
+        return self.measured.breakdown[f"pair_{self.headline[0]}"]
+
+    def recoveries(self, figure: str | None = None) -> tuple[Recovery, ...]:
+        """Return how a figure, by default the share lost, answered each event."""
+        return recoveries(self.plan, self.series[check_name("figure", figure or self.headline[0], self.series)].mean)
+
+    def probabilities(self, node: str, destination: str) -> dict[str, float]:
+        """Return what a node had learned about a destination by the end of the first replication."""
+        return self.measured.simulation.probabilities(node, destination)
+
+    def minus(self, other: "RoutingResult", figure: str) -> Estimate:
+        """Return the difference from another policy, replication by replication, since both met the same traffic."""
+        return estimate(np.subtract(self.measured.samples[figure], other.measured.samples[figure]))
+
+    def worst_pairs(self, most: int) -> Ints:
+        """Return the numbers of the pairs that lost most traffic, worst first."""
+        return np.argsort(-np.nan_to_num(self.pair_losses.mean * self.network.demand), kind="stable")[:most]
+
+    def row(self) -> dict[str, Any]:
+        """Return this policy's entry in the JSON."""
+        network, measured, listed = self.network, self.measured, np.sort(self.worst_pairs(MAX_LISTED))
+
+        def columns(prefix: str, ends: Ints, rows: Any) -> dict[str, Any]:
+            named = {side: [network.nodes[node] for node in ends[rows, end]] for end, side in enumerate(_SIDES)}
+            return named | {
+                name.removeprefix(prefix): {end: values[rows] for end, values in vars(figures).items()}
+                for name, figures in measured.breakdown.items()
+                if name.startswith(prefix)
+            }
+
+        return {
+            "policy": self.policy,
+            **measured.figures,
+            **measured.totals,
+            "recoveries": {name: [asdict(each) for each in self.recoveries(name)] for name in self.headline},
+            "series": {"times": self.times, **measured.series},
+            "links": columns("link_", network.links, slice(None)),
+            "pairs": columns("pair_", network.pairs, listed) | {"demand": network.demand[listed]},
+            "learning": {"node": self.plan.watched[0], "destination": self.plan.watched[1], "ways": measured.learning},
+        }
+
+    def __repr__(self) -> str:
+        figures = ", ".join(f"{name} {self.measured.figures[name]}" for name in self.headline)
+        return f"<Result of {self.policy}: {figures}>"
+
+
+_SIDES = ("source", "target")
+R = TypeVar("R", bound=RoutingResult)
+
+
+@dataclass(frozen=True, eq=False)
+class RoutingComparison(ABC, Generic[R]):
+    """Policies that met the same traffic. Index it by a policy's name, or iterate over its results."""
+
+    results: tuple[R, ...]
+
+    def __iter__(self) -> Iterator[R]:
+        return iter(self.results)
+
+    def __getitem__(self, policy: str) -> R:
+        by_name = {result.policy: result for result in self.results}
+        return by_name[check_name("policy", policy, by_name)]
+
+    @property
+    def plan(self) -> Plan:
+        return self.results[0].plan
+
+    @property
+    def network(self) -> Network:
+        return self.plan.network
+
+    @abstractmethod
+    def summary(self) -> Summary: ...
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def details(self) -> list[Table]:
+        """Return the worst pairs, the busiest links, and what the watched node learned."""
+        network, first, names = self.network, self.results[0], [result.policy for result in self]
+        busiest = np.argsort(-np.nan_to_num(first.link_utilisation.mean), kind="stable")[:10]
+        pairs = [
+            [network.label(network.pairs[pair]), *(percent(result.pair_losses[pair]) for result in self)]
+            for pair in first.worst_pairs(10)
+        ]
+        links = [
+            [network.label(network.links[link]), *(percent(result.link_utilisation[link]) for result in self)]
+            for link in busiest
+        ]
+        learned = [
+            [result.policy, way, f"{p:.3f}"]
+            for result in self
+            for way, p in sorted(result.probabilities(*self.plan.watched).items(), key=lambda item: -item[1])
+        ]
+        tables = [
+            Table(f"Share lost by the pairs that lose most under {first.policy}", ["pair", *names], pairs),
+            Table(f"Utilisation of the links that are busiest under {first.policy}", ["link", *names], links),
+            Table("Learned at {} for {}".format(*self.plan.watched), ["policy", "way", "probability"], learned, 2),
+        ]
+        return [table for table in tables if table.rows]
+
+    def _title(self) -> str:
+        plan, network = self.plan, self.network
+        size = f"{plan.count:,} {plan.pace.unit}" if plan.count else seconds(plan.duration)
+        return (
+            f"{network.name}: {len(network.nodes):,} nodes, {len(network.links):,} links. "
+            f"{plan.replications} x {size}, seed {plan.seed}, 95% intervals"
+        )
+
+    def _unconnected_notes(self) -> list[str]:
+        stranded = np.flatnonzero(~self.plan.topology.connected())
+        if not len(stranded):
+            return []
+        share = self.network.demand[stranded].sum() / self.network.demand.sum()
+        return [
+            f"{len(stranded):,} demands, such as {self.network.label(self.network.pairs[stranded[0]])}, join nodes that "
+            f"are not connected. They are {percent(share)} of the traffic, and count as lost."
+        ]
+
+    def _dict(self, notes: Sequence[str], **more: Any) -> dict[str, Any]:
+        network = self.network
+        size = {"name": network.name, "nodes": len(network.nodes), "links": len(network.links)}
+        whole = {
+            "network": size | {"pairs": len(network.pairs), "demand": float(network.demand.sum())},
+            "results": [result.row() for result in self],
+            **more,
+            "settings": self.results[0].settings,
+            "notes": list(notes),
+        }
+        return dict(plain(whole))
+
+
+def percent(share: Estimate | float) -> str:
+    """Word a share with about three significant digits.
+
+    >>> percent(Estimate(0.00644, 0.00621, 0.00667)), percent(0.5)
+    ('0.644% (0.621% to 0.667%)', '50.0%')
+    """
+    mean = share.mean if isinstance(share, Estimate) else share
+    if math.isnan(mean):
+        return "-"
+    return format(share, f".{min(4, max(1, -math.floor(math.log10(mean)))) if mean > 0 else 0}%")
+
+
+def seconds(time: Estimate | float) -> str:
+    """Word a time in a unit that suits it.
+
+    >>> seconds(0.00125), seconds(Estimate(7200, 7000, 7400))
+    ('1.25 ms', '7,200 s (7,000 to 7,400)')
+    """
+    mean, low, high = (time.mean, time.low, time.high) if isinstance(time, Estimate) else (time, None, None)
+    if not math.isfinite(mean):
+        return "-"
+    unit, scale = ("s", 1.0) if mean >= 1 or mean == 0 else ("ms", 1e3) if mean >= 1e-3 else ("µs", 1e6)
+    digits = f",.{max(0, 2 - math.floor(math.log10(mean * scale))) if mean > 0 else 0}f"
+    spread = "" if low is None or high is None else f" ({low * scale:{digits}} to {high * scale:{digits}})"
+    return f"{mean * scale:{digits}} {unit}{spread}"
+
+
+def settled(recovery: Recovery) -> str:
+    return "not in the run" if recovery.seconds is None else seconds(recovery.seconds)
+
+
+def verdict(best: RoutingResult, rival: RoutingResult, figure: str) -> str:
+    """Say how the best policy's figure compares with the next one's, and whether the gap could be noise."""
+    ours, theirs, gap = (
+        best.measured.figures[figure].mean,
+        rival.measured.figures[figure].mean,
+        best.minus(rival, figure),
+    )
+    if ours == theirs or math.isnan(theirs):
+        return f"the same as {rival.policy}"
+    doubt = ", in a single replication" if gap.high is None else ", a gap within the noise" if gap.high >= 0 else ""
+    return f"{ours / theirs:.2f} times {rival.policy}'s{doubt}"

@@ -1,0 +1,75 @@
+"""Random draws for the simulators' inner loops."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lautomata._compile import Floats, Ints32, inlined, kernel
+
+Dice = NDArray[np.uint64]
+
+
+def new_dice(rng: np.random.Generator) -> Dice:
+    """Return the state of a stream for `uniform`.
+
+    A policy's state is a tuple of arrays. With a `Generator` in it, Numba would work out its type in Python at
+    every call, and could not inline the draws.
+    """
+    return rng.integers(2**64, size=1, dtype=np.uint64)
+
+
+@inlined
+def uniform(dice: Dice) -> float:
+    """Return the next number in [0, 1) from Steele, Lea and Flood's SplitMix64."""
+    bits = dice[0] + np.uint64(0x9E3779B97F4A7C15)
+    dice[0] = bits
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+
+
+class AliasTable(NamedTuple):
+    """Walker's table: column i keeps the share `keep[i]` for itself, and gives the rest to `other[i]`."""
+
+    keep: Floats
+    other: Ints32
+
+
+@kernel
+def alias_table(weights: Floats) -> AliasTable:
+    """Return the table with which `pick` draws each index in proportion to its weight."""
+    size, total = len(weights), 0.0
+    heaviest = 0
+    for index in range(size):
+        total += weights[index]
+        if weights[index] > weights[heaviest]:
+            heaviest = index
+    keep, other = np.empty(size), np.empty(size, dtype=np.int32)
+    # Columns that are too light stack up from the front, and those too heavy from the back.
+    stacks, light, heavy = np.empty(size, dtype=np.int32), 0, size
+    for index in range(size):
+        keep[index], other[index] = weights[index] * size / total, heaviest
+        if keep[index] < 1.0:
+            stacks[light], light = index, light + 1
+        else:
+            heavy -= 1
+            stacks[heavy] = index
+    while light > 0 and heavy < size:
+        small, large = stacks[light - 1], stacks[heavy]
+        other[small] = large
+        keep[large] -= 1.0 - keep[small]
+        if keep[large] < 1.0:
+            stacks[light - 1], heavy = large, heavy + 1
+        else:
+            light -= 1
+    return AliasTable(keep, other)
+
+
+@inlined
+def pick(table: AliasTable, fraction: float) -> int:
+    """Return the index that a uniform number selects."""
+    place = fraction * len(table.keep)
+    column = min(int(place), len(table.keep) - 1)
+    other = int(table.other[column])
+    return column if place - column < table.keep[column] else other

@@ -1,0 +1,64 @@
+"""What routing knows about a network with some links down, worked out once for all policies and replications."""
+
+from collections.abc import Callable, Hashable
+from threading import RLock
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from lautomata._compile import Bools, Floats
+from lautomata.network.graph import Trees, arc_lengths, arc_loads, connected, graph_of, shortest_trees
+from lautomata.network.model import Network
+from lautomata.network.paths import PathTable
+
+T = TypeVar("T")
+_KEPT_VARIANTS = 8
+
+
+class Topology:
+    """A network's shortest ways and candidate paths, given which links are `up`. Threads may share it."""
+
+    def __init__(self, network: Network, up: Bools | None = None) -> None:
+        self.network, self.graph = network, graph_of(network)
+        self.up = np.ones(len(network.links), dtype=np.bool_) if up is None else up
+        self.length = arc_lengths(self.graph, network.weight, self.up)
+        self.trees = shortest_trees(self.graph, self.length)
+        self._lock = RLock()
+        self._derived: dict[Hashable, Any] = {}
+        self._variants: dict[bytes, Topology] = {}
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return what `make` works out from this topology, calling it only the first time for each `key`."""
+        with self._lock:
+            if key not in self._derived:
+                self._derived[key] = make()
+            return cast(T, self._derived[key])
+
+    def with_links(self, up: Bools) -> "Topology":
+        """Return the same network with other links up. The last few are remembered."""
+        if np.array_equal(up, self.up):
+            return self
+        with self._lock:
+            variant = self._variants.pop(up.tobytes(), None) or Topology(self.network, up)
+            self._variants[up.tobytes()] = variant
+            if len(self._variants) > _KEPT_VARIANTS:
+                del self._variants[next(iter(self._variants))]
+            return variant
+
+    def paths(self, most: int) -> PathTable:
+        return self.derived(most, lambda: PathTable(self.graph, self.length, self.trees, self.network.pairs, most))
+
+    def fewest_hops(self) -> Trees:
+        return self.derived("hops", lambda: shortest_trees(self.graph, np.where(self.length < np.inf, 1.0, np.inf)))
+
+    def connected(self) -> Bools:
+        """Return which of the network's pairs have a path."""
+        return connected(self.trees, self.network.pairs)
+
+    def arc_loads(self, demand: Floats) -> Floats:
+        """Return the load on each arc when the network's pairs send `demand` along shortest paths."""
+        return arc_loads(self.graph, self.trees, self.network.pairs, demand)
+
+    def link_loads(self, demand: Floats) -> Floats:
+        """Like `arc_loads`, with both directions of a link added up."""
+        return np.bincount(self.graph.link, self.arc_loads(demand), len(self.up)).astype(np.float64)
