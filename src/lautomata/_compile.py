@@ -43,6 +43,10 @@ _OPTIONS = {"error_model": "numpy", "nogil": True}
 _LEAN = {**_OPTIONS, "_nrt": False}
 
 
+def _once(function: F) -> F:
+    return cast(F, cache(function))
+
+
 def kernel(function: F) -> F:
     """Compile on first use and keep the result on disk. A kernel releases the GIL, and may allocate."""
     return _cached(function, _OPTIONS)
@@ -53,7 +57,7 @@ def lean(function: F) -> F:
     return _cached(function, {**_LEAN, "forceinline": True})
 
 
-@cache
+@_once
 def inlined(function: F) -> F:
     """Like `lean`, for a helper that only compiled code calls. It compiles sooner, having no Python entry."""
     return cast(F, register_jitable(**_LEAN, forceinline=True, no_cfunc_wrapper=True)(function))
@@ -64,13 +68,13 @@ def slicer(function: F) -> F:
     return cast(F, numba.njit(inline="always")(function))
 
 
-@cache
+@_once
 def bind(function: F, **parts: Callable[..., Any]) -> F:
     """Return an `inlined` copy of `function` in which each global named in `parts` stands for the function given."""
     return inlined(_copy(function, parts))
 
 
-@cache
+@_once
 def specialise(loop: F, **parts: Callable[..., Any]) -> F:
     """Like `bind`, for a lean loop that Python calls.
 
@@ -101,7 +105,7 @@ def _copy(function: F, parts: dict[str, Callable[..., Any]]) -> F:
     ready = {key: inlined(part) if isinstance(part, FunctionType) else part for key, part in parts.items()}
     copy = FunctionType(function.__code__, {**function.__globals__, **ready}, name)
     copy.__qualname__ = name
-    vars(copy)["homes"] = tuple(module for part in (function, *parts.values()) for module in _homes(part))
+    vars(copy)["homes"] = _homes(function) + tuple(module for part in parts.values() for module in _homes(part))
     return cast(F, copy)
 
 

@@ -1,7 +1,7 @@
 """Lower bounds on the blocking that any routing could reach."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,9 +86,9 @@ def _most_flow(topology: Topology, demand: Floats, capacity: Floats) -> float:
             break
         table = PathTable(graph, length, trees, pairs, 1)
         table.ensure(paying)
-        columns += [np.append(table.links(pair)[0], len(capacity) + pair) for pair in paying]
+        columns += [np.append(table.links(pair)[0], len(capacity) + pair) for pair in paying.tolist()]
         rows, starts = np.concatenate(columns), np.cumsum([0, *map(len, columns)])
-        matrix = csc_array((np.ones(len(rows)), rows, starts), shape=(len(capacity) + len(demand), len(columns)))
+        matrix: Any = csc_array((np.ones(len(rows)), rows, starts), shape=(len(capacity) + len(demand), len(columns)))
         solved = linprog(-np.ones(len(columns)), A_ub=matrix, b_ub=np.concatenate([capacity, demand]))
         if not solved.success or -solved.fun >= most * (1 - 1e-6):
             break

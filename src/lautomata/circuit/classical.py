@@ -50,7 +50,7 @@ def _reserves(reserve: int | None) -> Callable[[Topology, Any], Ints32]:
 def _spare(view: View, reserve: Ints32, pair: int, path: int) -> int:
     least = 1 << 30
     for link in links_of(view, pair, path):
-        least = min(least, view.free[link] - reserve[link])
+        least = min(least, int(view.free[link] - reserve[link]))
     return least
 
 

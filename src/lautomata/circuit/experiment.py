@@ -72,13 +72,14 @@ def compare(
 
     >>> from lautomata.network import trunk_groups
     >>> result = compare(trunk_groups([10], load=10), ["shortest"], seed=1)["shortest"]
-    >>> print(f"{result.blocking.mean:.2f}, and Erlang B gives {result.bound.cut:.2f}")
-    0.21, and Erlang B gives 0.21
+    >>> print(f"{result.blocking:.3f}, and Erlang B gives {result.bound.cut:.3f}")
+    0.215 (0.214 to 0.216), and Erlang B gives 0.215
     """
     chosen = resolve_policies([policies] if isinstance(policies, str) else policies, Policy, POLICIES, options)
     topology = _topology(network, scenario, load, circuit_rate)
-    pace = _pace(topology, _checked(holding), holding_times)
-    model = {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
+    holding = _checked(holding)
+    pace = _pace(topology, holding, holding_times)
+    model: dict[str, Any] = {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
     planned = partial(make_plan, topology, pace, warmup=warmup, replications=replications, seed=settle_seed(seed))
     plans = [planned(scenario=scenario, count=calls, duration=duration, watch=watch)]
     if drill:
@@ -123,7 +124,7 @@ def start(
     seed: int | None = None,
     **options: Any,
 ) -> Simulation:
-    """Return an empty network under a policy, to be advanced and changed by hand. The options are those of `compare`."""
+    """Return an empty network under a policy, to advance and change by hand. The options are those of `compare`."""
     return Simulation(
         _topology(network, (), load, circuit_rate),
         resolve_policies([policy], Policy, POLICIES, options)[0],

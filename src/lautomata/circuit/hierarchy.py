@@ -21,8 +21,9 @@ def hierarchical(crankback: bool = False) -> Policy:
 def _prepare(topology: Topology, previous: Any) -> Any:
     network, graph = topology.network, topology.graph
     if not network.level.all():
+        unranked = network.nodes[network.level.argmin()]
         raise InputError(
-            f'policy hierarchical needs a level for every node, and "{network.nodes[network.level.argmin()]}" has none. '
+            f'policy hierarchical needs a level for every node, and "{unranked}" has none. '
             'Give each node a "level", 1 at the top, or try the built-in network "telephone".'
         )
 
@@ -55,7 +56,7 @@ def _rank(graph: Graph, up: Bools, home: Ints, top_down: Ints, tree: Ints32, scr
     for target in range(len(home)):
         for node in range(len(home)):
             rung[node], leads_on[node] = _NEVER, node == target
-        rungs, node = 0, np.int64(target)
+        rungs, node = 0, target
         while node >= 0:
             rung[node], chain[rungs] = rungs, node
             rungs, node = rungs + 1, home[node]

@@ -43,7 +43,7 @@ def _no_state(topology: Topology, previous: Any) -> Floats:
 
 
 @inlined
-def _no_tick(view: View, own: Any) -> None:
+def _no_tick(view: View, own: Any, elapsed: float) -> None:
     pass
 
 
@@ -65,8 +65,8 @@ class Policy:
     shortest. With `crankback`, a call that is stopped goes back and tries other ways.
 
     `own` is whatever `prepare(topology, previous)` returned, an array or a tuple of arrays and numbers. It is called
-    at the start, with `previous` None, and whenever links fail or return. `tick(view, own)` is called at even
-    intervals, eight times in a holding time unless calls are rarer than that.
+    at the start, with `previous` None, and whenever links fail or return. `tick(view, own, elapsed)` is called
+    every `elapsed` holding times: an eighth, unless calls are rarer than that.
     """
 
     name: str
@@ -107,5 +107,5 @@ def free_circuits(view: View, pair: int, path: int) -> int:
     """Return the number of free circuits on a path's fullest link."""
     least = 1 << 30
     for link in links_of(view, pair, path):
-        least = min(least, view.free[link])
+        least = min(least, int(view.free[link]))
     return least

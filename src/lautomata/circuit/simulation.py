@@ -60,7 +60,7 @@ class Simulation(Simulator):
         # Sampling every link must cost no more than the calls in between.
         interval = holding * max(1 / 8, (len(network.links) + 8) / float(network.demand.sum()))
         calls = np.zeros((len(network.pairs), 2), dtype=np.int64)
-        self._ledger = Ledger(calls, np.zeros(len(network.links)), np.zeros(1, dtype=np.int64), interval)
+        self._ledger = Ledger(calls, np.zeros(len(network.links)), np.zeros(1, dtype=np.int64), interval, holding)
         self._offered = self._blocked = self._dropped = self._attempts = 0
         self._own = None
         super().__init__(topology)
@@ -113,7 +113,7 @@ class Simulation(Simulator):
         table.ensure(pairs)
         paths, self._longest = table.paths, table.longest
         _carry_over(paths, pairs, self._signature, self._view, self.policy.first_share or 0.0, np.empty(self._most))
-        self._view = self._view._replace(paths=paths.count, bounds=paths.bounds, links=paths.links)
+        self._view = self._view._replace(paths=paths.number, bounds=paths.bounds, links=paths.links)
         self._stale[pairs] = False
 
     def _slice(self, until: float, arrivals: int) -> int:
@@ -166,8 +166,13 @@ class Simulation(Simulator):
         if not self.policy.learns:
             return {}
         if not self._most:
-            arcs = slice(graph.out.start[source], graph.out.start[source + 1])
-            return name_ways(network, source, graph.link[arcs, None], self._view.p[target, arcs])
+            hops = self._trail.fewest_hops[target]
+            arcs = np.arange(graph.out.start[source], graph.out.start[source + 1])
+            arcs = arcs[
+                self.conditions.up[graph.link[arcs]] & (hops[graph.head[arcs]] < hops[source] + self.policy.detour)
+            ]
+            p = self._view.p[target, arcs]
+            return name_ways(network, source, graph.link[arcs, None], p / p.sum())
         pair = pair_number(network, source, target)
         if self._stale[pair]:
             self._take_paths(np.array([pair]))
@@ -181,7 +186,7 @@ def _carry_over(
     """Line each pair's probabilities up with its new paths. A path not seen before gets its starting share."""
     p, memory = view.p, view.memory
     for pair in pairs:
-        count, changed, total = paths.count[pair], False, 0.0
+        count, changed, total = paths.number[pair], False, 0.0
         for path in range(p.shape[1]):
             old[path] = p[pair, path]
             changed |= signature[pair, path] != paths.signature[pair, path]

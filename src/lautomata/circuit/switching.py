@@ -28,6 +28,7 @@ class Ledger(NamedTuple):
     busy: Floats
     ticks: Ints
     interval: float
+    holding: float
 
 
 class Trail(NamedTuple):
@@ -63,7 +64,7 @@ def _switch(
                 ledger.busy[link] += view.capacity[link] - view.free[link]
             ledger.ticks[0] += 1
             next_tick = (ledger.ticks[0] + 1) * ledger.interval
-            tick(view, own)
+            tick(view, own, ledger.interval / ledger.holding)
         if event == events:
             break
         pair, route = block.pair[event], routes[np.uint32(block.slot[event])]
@@ -94,7 +95,7 @@ def _connect_at_source(view: View, own: Any, trail: Trail, pair: int, route: Rou
         hops, shortfall = 0, 0
         for link in links_of(view, pair, path):
             view.free[link] -= 1
-            shortfall |= view.free[link]
+            shortfall |= int(view.free[link])
             hops += 1
             route[hops] = link
         route[0] = hops
@@ -139,7 +140,7 @@ def _connect_by_hops(view: View, own: Any, trail: Trail, pair: int, route: Route
 
 
 @slicer
-def _ways(view: View, trail: Trail, node: int, depth: int) -> Bools:
+def _ways(view: View, trail: Trail, node: int, depth: int) -> Any:
     return trail.allowed[depth][: view.graph.out.start[node + 1] - view.graph.out.start[node]]
 
 

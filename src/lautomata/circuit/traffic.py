@@ -83,7 +83,7 @@ def _memoryless(
     per_erlang = 1.0 / max(erlangs, 1e-300)
     while upcoming < until:
         place = rng.random() * (erlangs + live)
-        arrives = np.int64(place < erlangs)
+        arrives = int(place < erlangs)
         pair = pick(table, min(place * per_erlang, 1.0))
         top = live - 1 + arrives
         chosen = min(int(max(place - erlangs, 0.0)) + arrives * live, top)

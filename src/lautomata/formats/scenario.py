@@ -100,7 +100,7 @@ def _event(entry: _Entry, network: Network) -> Event:
         raise InputError(f"an event needs exactly one of {', '.join(_KEYS)}.")
     if strangers := given.keys() - _KEYS[kinds[0]] - {kinds[0]}:
         raise InputError(f"{kinds[0]} does not take {min(strangers)}. It takes {', '.join(sorted(_KEYS[kinds[0]]))}.")
-    times = {key: read_time(given[key]) for key in ("at", "until", "period") if key in given}
+    times: dict[str, Any] = {key: read_time(given[key]) for key in ("at", "until", "period") if key in given}
     for node in {entry.fail_node, entry.node} - {None}:
         network.node(str(node))
     if entry.fail_link is not None:

@@ -44,11 +44,11 @@ class Search(NamedTuple):
 
 
 def graph_of(network: Network) -> Graph:
-    ends, link = network.links, np.arange(len(network.links))
+    ends, owner = network.links, np.arange(len(network.links))
     if not network.directed:
-        ends, link = np.concatenate([ends, ends[:, ::-1]]), np.tile(link, 2)
-    order = np.lexsort((link, ends[:, 0]))
-    tail, head, link = (column[order].astype(np.int32) for column in (ends[:, 0], ends[:, 1], link))
+        ends, owner = np.concatenate([ends, ends[:, ::-1]]), np.tile(owner, 2)
+    order = np.lexsort((owner, ends[:, 0]))
+    tail, head, link = (column[order].astype(np.int32) for column in (ends[:, 0], ends[:, 1], owner))
 
     def adjacency(near: Ints32, far: Ints32) -> Adjacency:
         arcs = np.argsort(near, kind="stable").astype(np.int32)

@@ -14,12 +14,12 @@ _BATCH = 1 << 20
 
 
 class Paths(NamedTuple):
-    """Pair i has `count[i]` paths, shortest first. Path k is `links[bounds[i, k]:bounds[i, k + 1]]`.
+    """Pair i has `number[i]` paths, shortest first. Path k is `links[bounds[i, k]:bounds[i, k + 1]]`.
 
     `signature` tells a path from the pair's others, whichever table it is in.
     """
 
-    count: Ints32
+    number: Ints32
     bounds: NDArray[np.uint32]
     links: NDArray[Any]
     signature: NDArray[np.uint32]
@@ -68,7 +68,7 @@ class PathTable:
         )
         # Pairs with one destination share a tree, and so the processor's cache.
         wanted = wanted[np.argsort(self._pairs[wanted, 1], kind="stable")]
-        while len(wanted := wanted[self.paths.count[wanted] < 0]):
+        while len(wanted := wanted[self.paths.number[wanted] < 0]):
             batch = no_paths(self._graph, len(wanted), self._most, max(_BATCH, self._most * nodes))
             done = _find_paths(self._graph, self._length, self._trees, self._pairs[wanted], work, batch)
             self._keep(wanted[:done], batch)
@@ -89,10 +89,10 @@ class PathTable:
             self.paths.links[self._used : self._used + size] = batch.links[:size]
             self.longest = max(self.longest, int(np.diff(bounds).max()))
             # Another thread may have found some of these meanwhile, and be reading them.
-            new = np.flatnonzero(self.paths.count[pairs] < 0)
+            new = np.flatnonzero(self.paths.number[pairs] < 0)
             self.paths.bounds[pairs[new]] = bounds[new] + self._used
             self.paths.signature[pairs[new]] = batch.signature[new]
-            self.paths.count[pairs[new]] = batch.count[new]
+            self.paths.number[pairs[new]] = batch.number[new]
             self._used += size
 
 
@@ -105,7 +105,7 @@ def _find_paths(graph: Graph, length: Floats, trees: Trees, pairs: Ints, work: _
             return pair
         source, target = pairs[pair, 0], pairs[pair, 1]
         count = _k_shortest(graph, length, trees.distance[target], trees.arc[target], source, target, work)
-        found.count[pair], found.bounds[pair, 0] = count, used
+        found.number[pair], found.bounds[pair, 0] = count, used
         for path in range(len(work.hops)):
             signature = 1
             for place in range(work.hops[path] if path < count else 0):

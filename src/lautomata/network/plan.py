@@ -28,7 +28,7 @@ class Pace(NamedTuple):
     """"calls" or "packets"."""
     rate: float
     """Arrivals a second for each unit of demand."""
-    count: int
+    enough: int
     """The arrivals that make a good measurement."""
     settling: int
     """The arrivals after which the empty start is forgotten."""
@@ -140,7 +140,7 @@ def make_plan(
     if count is not None and duration is not None:
         raise InputError(f"a run is sized by its {pace.unit} or by its duration. Give only one of them.")
     if duration is None:
-        usual = pace.count if count is None else check_count(pace.unit, count, 1, MAX_ARRIVALS)
+        usual = pace.enough if count is None else check_count(pace.unit, count, 1, MAX_ARRIVALS)
         duration = _time_for(usual / pace.rate, network, events)
         if count is None and events:
             duration = _covering(events, duration, pace.day)
@@ -162,7 +162,7 @@ def make_plan(
     )
     check_number(f"the number of {pace.unit} in a run of that length", plan.expected, 0, MAX_ARRIVALS)
     # Learners need more than the network does to settle, so longer runs give them longer.
-    usual_warmup = max(pace.settling, min(int(plan.expected), pace.count) // 2)
+    usual_warmup = max(pace.settling, min(int(plan.expected), pace.enough) // 2)
     return replace(plan, warmup=usual_warmup if warmup is None else check_count("warmup", warmup, 0, MAX_ARRIVALS))
 
 

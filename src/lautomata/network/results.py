@@ -168,9 +168,10 @@ class RoutingComparison(ABC, Generic[R]):
         if not len(stranded):
             return []
         share = self.network.demand[stranded].sum() / self.network.demand.sum()
+        example = self.network.label(self.network.pairs[stranded[0]])
         return [
-            f"{len(stranded):,} demands, such as {self.network.label(self.network.pairs[stranded[0]])}, join nodes that "
-            f"are not connected. They are {percent(share)} of the traffic, and count as lost."
+            f"{len(stranded):,} demands, such as {example}, join nodes that are not connected. "
+            f"They are {percent(share)} of the traffic, and count as lost."
         ]
 
     def _dict(self, notes: Sequence[str], **more: Any) -> dict[str, Any]:

@@ -113,7 +113,7 @@ def share(part: float, whole: float) -> float:
 
 
 def shares(parts: Floats, wholes: Floats) -> Floats:
-    return np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0)
+    return np.asarray(np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0))
 
 
 def aimed(incident: Incident, topology: Topology) -> Incident:
