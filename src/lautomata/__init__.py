@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from lautomata import automata as automata
     from lautomata import circuit as circuit
     from lautomata import network as network
+    from lautomata import packet as packet
     from lautomata.errors import InputError as InputError
     from lautomata.estimates import Estimate as Estimate
     from lautomata.formats import read_network as read_network
@@ -25,5 +26,5 @@ __all__, __getattr__, __dir__ = lazy_names(
         "formats.scenario": ["read_scenario"],
         "network.model": ["Network"],
     },
-    subpackages=["automata", "circuit", "network"],
+    subpackages=["automata", "circuit", "network", "packet"],
 )

@@ -90,7 +90,7 @@ def _most_flow(topology: Topology, demand: Floats, capacity: Floats) -> float:
         rows, starts = np.concatenate(columns), np.cumsum([0, *map(len, columns)])
         matrix: Any = csc_array((np.ones(len(rows)), rows, starts), shape=(len(capacity) + len(demand), len(columns)))
         solved = linprog(-np.ones(len(columns)), A_ub=matrix, b_ub=np.concatenate([capacity, demand]))
-        if not solved.success or -solved.fun >= most * (1 - 1e-6):
+        if solved.fun is None or -solved.fun >= most * (1 - 1e-6):
             break
         tolls, kept = np.split(np.maximum(-solved.ineqlin.marginals, 0.0), [len(capacity)])
     return most

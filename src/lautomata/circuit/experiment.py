@@ -18,7 +18,7 @@ from lautomata.errors import check_number, located
 from lautomata.estimates import settle_seed
 from lautomata.network.plan import Pace, Plan, for_scenario, loaded, make_plan
 from lautomata.network.planning import NetworkLike, as_network
-from lautomata.network.policy_names import resolve_policies
+from lautomata.network.policy_names import policy_settings, resolve_policies
 from lautomata.network.replication import replicate
 from lautomata.network.scenario import Event, LinkFailure
 from lautomata.network.topology import Topology
@@ -75,7 +75,7 @@ def compare(
     >>> print(f"{result.blocking:.3f}, and Erlang B gives {result.bound.cut:.3f}")
     0.215 (0.214 to 0.216), and Erlang B gives 0.215
     """
-    chosen = resolve_policies([policies] if isinstance(policies, str) else policies, Policy, POLICIES, options)
+    chosen = resolve_policies(policies, Policy, POLICIES, options)
     topology = _topology(network, scenario, load, circuit_rate)
     holding = _checked(holding)
     pace = _pace(topology, holding, holding_times)
@@ -88,16 +88,12 @@ def compare(
                 scenario=[LinkFailure(at=plans[0].duration / 2)], count=None, duration=plans[0].duration, watch=watch
             )
         )
-    settings = {"load": load, **model, "circuit_rate": circuit_rate} | {
-        name: value if isinstance(value, int | float) else str(value)
-        for name, value in options.items()
-        if value is not None
-    }
+    settings = {"load": load, **model, "circuit_rate": circuit_rate} | policy_settings(chosen, options)
 
     def carry_out(turn: int, plan: Plan) -> tuple[Result, ...]:
         starters = [partial(Simulation, topology, policy, plan.seed, **model) for policy in chosen]
         measured = replicate(plan, starters, jobs, progress and (lambda done: progress((turn + done) / len(plans))))
-        used = MappingProxyType({**plan.settings(), "policy": [policy.name for policy in chosen], **settings})
+        used = MappingProxyType(plan.settings() | settings)
         bound = bound_over(plan)
         return tuple(
             Result(policy.name, plan, each, used, bound) for policy, each in zip(chosen, measured, strict=True)

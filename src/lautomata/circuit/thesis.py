@@ -73,8 +73,10 @@ def _draw_path(view: View, own: _AtSource, pair: int) -> tuple[int, int]:
 
 
 def _draw_link(view: View, own: Learners, node: int, destination: int, allowed: Bools) -> int:
-    return draw_way(own, view.p[destination][own.first_arc[node] : own.first_arc[node + 1]], allowed, view.dice)
+    return draw_way(
+        own, view.p[destination][own.first_arc[node] : own.first_arc[node + 1]], allowed, uniform(view.dice)
+    )
 
 
 def _hear(view: View, own: Learners, node: int, destination: int, allowed: Bools, way: int, beta: float) -> None:
-    teach(own, view.p, node, destination, allowed, way, beta, view.dice)
+    teach(own, view.p, node, destination, allowed, way, beta, uniform(view.dice))

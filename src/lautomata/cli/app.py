@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 import lautomata
-from lautomata.cli import circuit
+from lautomata.cli import circuit, packet
 from lautomata.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(circuit.circuit)
+app.command()(packet.packet)
 
 
 def _show_version(wanted: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lautomata.cli import routing
-from lautomata.cli.common import Jobs, Json, Seed, progress_bar
+from lautomata.cli.common import Jobs, Json, Seed
 
 _POLICY_HELP = (
     "shortest, random, alternate, hierarchical, dar, least-busy, thesis, automata, or your own FILE.py. Repeat it to "
@@ -15,6 +15,7 @@ _DRILL_HELP = "Also show what happens when the busiest link fails.  [default: on
 
 
 def circuit(
+    context: typer.Context,
     source: routing.Source,
     policy: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_POLICY_HELP)] = None,
     load: routing.Load = 1.0,
@@ -53,44 +54,5 @@ def circuit(
     lautomata circuit nobel-us --policy shortest --policy dar --policy automata
     lautomata circuit geant --load 1.1 --fail-link busiest@1h..2h
     """
-    from lautomata.circuit.experiment import DEFAULT_POLICIES, compare
-    from lautomata.formats import read_network
-    from lautomata.formats.scenario import read_time, scenario_from_options
-
-    network = read_network(source, unit=unit)
-    events = scenario_from_options(
-        network,
-        scenario=scenario,
-        fail_link=fail_link,
-        fail_node=fail_node,
-        overload=overload,
-        focus=focus,
-        profile=profile,
-    )
-    with progress_bar("Routing calls") as progress:
-        comparison = compare(
-            network,
-            policy or DEFAULT_POLICIES,
-            load=load,
-            scenario=events,
-            calls=calls,
-            duration=None if duration is None else read_time(duration),
-            warmup=warmup,
-            replications=replications,
-            holding=read_time(holding),
-            holding_times=holding_times,
-            freeze_tables=freeze_tables,
-            circuit_rate=circuit_rate,
-            drill=not events and calls is None and duration is None if drill is None else drill,
-            watch=watch,
-            seed=seed,
-            jobs=jobs,
-            progress=progress,
-            paths=paths,
-            reserve=reserve,
-            control=control,
-            crankback=crankback,
-            rule=rule,
-            learning=learning,
-        )
-    routing.show_comparison(comparison, detail=detail, as_json=as_json)
+    unplanned = not any((fail_link, fail_node, overload, focus, profile, scenario, calls, duration))
+    routing.run("circuit", context.params | {"drill": unplanned if drill is None else drill})

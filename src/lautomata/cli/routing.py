@@ -1,12 +1,12 @@
 """The options and steps that `circuit` and `packet` share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from lautomata.network.results import RoutingComparison
+import lautomata
+from lautomata.cli.common import progress_bar
 
 Source = Annotated[str, typer.Argument(metavar="NETWORK", help="A file, or a built-in network such as nobel-us.")]
 Demands = Annotated[Path | None, typer.Option(metavar="FILE", help="Demands that replace the network's own.")]
@@ -40,9 +40,16 @@ Watch = Annotated[str | None, typer.Option(metavar="NODE", help="Record this nod
 Detail = Annotated[bool, typer.Option("--detail", help="Also show the worst pairs, busiest links and probabilities.")]
 
 
-def show_comparison(comparison: "RoutingComparison[Any]", *, detail: bool, as_json: bool) -> None:
+def run(job: str, given: dict[str, Any]) -> None:
+    """Carry out `circuit` or `packet`, whose options have the same names as the library's."""
+    from lautomata.formats.routing import routing_arguments
     from lautomata.report.terminal import print_table, show
 
+    options = dict(given)
+    as_json, detail = options.pop("as_json"), options.pop("detail")
+    arguments = routing_arguments(options.pop("source"), options)
+    with progress_bar("Routing") as progress:
+        comparison = getattr(lautomata, job).compare(**arguments, progress=progress)
     show(comparison, as_json=as_json)
     if detail and not as_json:
         for table in comparison.details():

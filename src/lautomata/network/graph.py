@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lautomata._compile import Bools, Floats, Ints, Ints32, inlined, kernel, lean
+from lautomata._compile import Bools, Floats, Ints, Ints32, inlined, lean
 from lautomata.network.heap import pop, push
 from lautomata.network.model import Network
 
@@ -123,17 +123,22 @@ def connected(trees: Trees, pairs: Ints) -> Bools:
     return np.asarray(trees.arc[pairs[:, 1], pairs[:, 0]] >= 0)
 
 
-def arc_loads(graph: Graph, trees: Trees, pairs: Ints, demand: Floats) -> Floats:
-    """Return the load on each arc when every demand follows the trees."""
+def node_flows(graph: Graph, trees: Trees, pairs: Ints, demand: Floats) -> Floats:
+    """Return what each node sends toward each destination (row), its own and passing, when all follow the trees."""
     entering = np.zeros(trees.distance.shape)
     entering[pairs[:, 1], pairs[:, 0]] = demand
-    return _pour(graph.head, trees.arc, entering)
+    _pour(graph.head, trees.arc, entering, np.zeros(len(entering), dtype=np.int32))
+    return entering
 
 
-@kernel
-def _pour(head: Ints32, first_arc: Ints32, flow: Floats) -> Floats:
+def arc_loads(graph: Graph, trees: Trees, sent: Floats) -> Floats:
+    """Return the load on each arc, from what each node sends."""
+    return np.bincount(trees.arc.ravel() + 1, sent.ravel(), len(graph.head) + 1)[1:].astype(np.float64)
+
+
+@lean
+def _pour(head: Ints32, first_arc: Ints32, flow: Floats, feeders: Ints32) -> None:
     """Let each destination's flow run from the leaves of its tree to the root."""
-    loads, feeders = np.zeros(len(head)), np.zeros(len(flow), dtype=np.int32)
     for target in range(len(flow)):
         for node in range(len(flow)):
             feeders[node] = 0
@@ -144,9 +149,7 @@ def _pour(head: Ints32, first_arc: Ints32, flow: Floats) -> Floats:
             node = leaf
             while feeders[node] == 0 and first_arc[target, node] >= 0:
                 arc = first_arc[target, node]
-                loads[arc] += flow[target, node]
                 flow[target, head[arc]] += flow[target, node]
                 feeders[node] = -1
                 node = head[arc]
                 feeders[node] -= 1
-    return loads

@@ -10,7 +10,6 @@ from lautomata.automata.moves import draw, nth_available, restore, restrict
 from lautomata.automata.rules import Rule
 from lautomata.errors import InputError, check_count
 from lautomata.network.graph import Graph
-from lautomata.network.sampling import Dice, uniform
 
 MAX_TABLE = 200_000_000
 """The most numbers that a policy may keep in one run."""
@@ -53,29 +52,29 @@ def new_learners(graph: Graph, rule: Rule) -> Learners:
 
 
 def teacher(rule: Rule) -> Callable[..., None]:
-    """Return `teach(learners, p, node, destination, allowed, way, beta, dice)` for compiled code."""
+    """Return `teach(learners, p, node, destination, allowed, way, beta, chance)` for compiled code."""
     return bind(_teach, update=rule.update)
 
 
 @inlined
-def draw_way(learners: Learners, p: Floats, allowed: Bools, dice: Dice) -> int:
+def draw_way(learners: Learners, p: Floats, allowed: Bools, chance: float) -> int:
     """Draw one of the allowed ways, or return -1 if there is none."""
     number, _ = restrict(p, allowed, learners.packed)
-    return nth_available(allowed, draw(learners.packed[:number], uniform(dice)) if number > 1 else 0)
+    return nth_available(allowed, draw(learners.packed[:number], chance) if number > 1 else 0)
 
 
 def _teach(
-    learners: Learners, table: Floats, node: int, destination: int, allowed: Bools, way: int, beta: float, dice: Dice
+    learners: Learners, table: Floats, node: int, destination: int, allowed: Bools, way: int, beta: float, chance: float
 ) -> None:
     p = table[destination][learners.first_arc[node] : learners.first_arc[node + 1]]
     memory = learners.memory[destination][learners.first_cell[node] : learners.first_cell[node + 1]]
     if len(memory):  # it is kept by action, so the rule must see them all
-        update(p, way, beta, uniform(dice), learners.parameters, memory)
+        update(p, way, beta, chance, learners.parameters, memory)
         return
     number, held = restrict(p, allowed, learners.packed)
     if number > 1:
         position = 0
         for earlier in range(way):
             position += allowed[earlier]
-        update(learners.packed[:number], position, beta, uniform(dice), learners.parameters, memory)
+        update(learners.packed[:number], position, beta, chance, learners.parameters, memory)
         restore(p, allowed, learners.packed, held)

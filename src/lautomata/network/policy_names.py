@@ -5,24 +5,29 @@ import runpy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from lautomata.errors import InputError, check_name, located
 from lautomata.files import validated
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
 
-P = TypeVar("P", bound="DataclassInstance")
+class _Named(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def name(self) -> str: ...
+
+
+P = TypeVar("P", bound=_Named)
 
 
 def resolve_policies(
-    given: Sequence[str | P], kind: type[P], built_in: Mapping[str, Callable[..., P]], options: Mapping[str, Any]
+    given: str | Sequence[str | P], kind: type[P], built_in: Mapping[str, Callable[..., P]], options: Mapping[str, Any]
 ) -> list[P]:
     """Return the policies named. Each of `options` goes to every built-in one that takes it and has none of its own."""
     options = {name: value for name, value in options.items() if value is not None}
     unused, policies = set(options), []
-    for entry in given:
+    for entry in [given] if isinstance(given, str) else given:
         if not isinstance(entry, str):
             if not isinstance(entry, kind):
                 raise InputError(f"{entry!r} is not a policy's name, nor a {kind.__module__}.{kind.__name__}.")
@@ -42,7 +47,18 @@ def resolve_policies(
         raise InputError(f'none of these policies takes the option "{option}", as {takers[option]} does.')
     if not policies:
         raise InputError("name at least one policy.")
+    names = [policy.name for policy in policies]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f'policy "{name}" is named twice. Name it once, or give one of them other options.')
     return policies
+
+
+def policy_settings(policies: Sequence[P], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the policies and the options given to them, as a result's settings list them."""
+    given = {name: value for name, value in options.items() if value is not None}
+    plain = {name: value if isinstance(value, int | float) else str(value) for name, value in given.items()}
+    return {"policy": [policy.name for policy in policies], **plain}
 
 
 def _parse(text: str, make: Callable[..., Any]) -> dict[str, Any]:

@@ -10,20 +10,30 @@ from lautomata._compile import Floats, Ints32, inlined, kernel
 Dice = NDArray[np.uint64]
 
 
-def new_dice(rng: np.random.Generator) -> Dice:
-    """Return the state of a stream for `uniform`.
+def new_dice(rng: np.random.Generator, streams: int = 1) -> Dice:
+    """Return the states of some streams for `uniform`.
 
     A policy's state is a tuple of arrays. With a `Generator` in it, Numba would work out its type in Python at
     every call, and could not inline the draws.
     """
-    return rng.integers(2**64, size=1, dtype=np.uint64)
+    return rng.integers(2**64, size=streams, dtype=np.uint64)
 
 
 @inlined
-def uniform(dice: Dice) -> float:
+def uniform(dice: Dice, stream: int = 0) -> float:
     """Return the next number in [0, 1) from Steele, Lea and Flood's SplitMix64."""
-    bits = dice[0] + np.uint64(0x9E3779B97F4A7C15)
-    dice[0] = bits
+    dice[stream] += np.uint64(0x9E3779B97F4A7C15)
+    return _mixed(dice[stream])
+
+
+@inlined
+def scramble(number: float) -> float:
+    """Return a uniform number in (0, 1) that follows from another random number, and is as good as independent."""
+    return _mixed(np.float64(number).view(np.uint64)) + 2.0**-54
+
+
+@inlined
+def _mixed(bits: np.uint64) -> float:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from lautomata._compile import Bools, Floats
-from lautomata.network.graph import Trees, arc_lengths, arc_loads, connected, graph_of, shortest_trees
+from lautomata.network.graph import Trees, arc_lengths, arc_loads, connected, graph_of, node_flows, shortest_trees
 from lautomata.network.model import Network
 from lautomata.network.paths import PathTable
 
@@ -23,13 +23,13 @@ class Topology:
         self.up = np.ones(len(network.links), dtype=np.bool_) if up is None else up
         self.length = arc_lengths(self.graph, network.weight, self.up)
         self.trees = shortest_trees(self.graph, self.length)
-        self._lock = RLock()
+        self.lock = RLock()
         self._derived: dict[Hashable, Any] = {}
         self._variants: dict[bytes, Topology] = {}
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
         """Return what `make` works out from this topology, calling it only the first time for each `key`."""
-        with self._lock:
+        with self.lock:
             if key not in self._derived:
                 self._derived[key] = make()
             return cast(T, self._derived[key])
@@ -38,7 +38,7 @@ class Topology:
         """Return the same network with other links up. The last few are remembered."""
         if np.array_equal(up, self.up):
             return self
-        with self._lock:
+        with self.lock:
             variant = self._variants.pop(up.tobytes(), None) or Topology(self.network, up)
             self._variants[up.tobytes()] = variant
             if len(self._variants) > _KEPT_VARIANTS:
@@ -57,7 +57,7 @@ class Topology:
 
     def arc_loads(self, demand: Floats) -> Floats:
         """Return the load on each arc when the network's pairs send `demand` along shortest paths."""
-        return arc_loads(self.graph, self.trees, self.network.pairs, demand)
+        return arc_loads(self.graph, self.trees, node_flows(self.graph, self.trees, self.network.pairs, demand))
 
     def link_loads(self, demand: Floats) -> Floats:
         """Like `arc_loads`, with both directions of a link added up."""

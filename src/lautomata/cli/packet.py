@@ -1,0 +1,59 @@
+"""`lautomata packet`."""
+
+from typing import Annotated
+
+import typer
+
+from lautomata.cli import routing
+from lautomata.cli.common import Jobs, Json, Seed
+
+_POLICY_HELP = (
+    "shortest, ecmp, random, distance-vector, link-state, q-routing, optimal, thesis, automata, or your own FILE.py. "
+    "Repeat it to compare. Options of its own follow a colon: thesis:rule=lrp.  "
+    "[default: shortest, link-state, automata]"
+)
+
+
+def packet(
+    context: typer.Context,
+    source: routing.Source,
+    policy: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_POLICY_HELP)] = None,
+    load: routing.Load = 1.0,
+    packets: Annotated[int | None, typer.Option(help="Packets measured in each run.  [default: automatic]")] = None,
+    duration: routing.Duration = None,
+    warmup: routing.Warmup = None,
+    replications: routing.Replications = None,
+    protocol: Annotated[str, typer.Option(help="datagram or virtual-call.")] = "datagram",
+    packet_size: Annotated[float, typer.Option(metavar="BYTES", help="The mean size.")] = 1000,
+    sizes: Annotated[str, typer.Option(help="fixed, exponential (drawn once) or per-hop (anew).")] = "exponential",
+    buffer: Annotated[int, typer.Option(help="Packets that a link holds, the one in service included.")] = 200,
+    hop_limit: Annotated[int | None, typer.Option(help="[default: 16 more than four times the diameter]")] = None,
+    sources: Annotated[str, typer.Option(help="poisson, or bursty (on and off).")] = "poisson",
+    burst: Annotated[float, typer.Option(help="The mean packets in a burst.")] = 20,
+    peak: Annotated[float, typer.Option(help="A bursty source's rate while on, over its mean.")] = 3,
+    call_packets: Annotated[float, typer.Option(help="The mean packets in a virtual call.")] = 50,
+    fail_link: routing.FailLink = None,
+    fail_node: routing.FailNode = None,
+    overload: routing.Overload = None,
+    focus: routing.Focus = None,
+    profile: routing.Profile = None,
+    scenario: routing.Scenario = None,
+    freeze_tables: routing.FreezeTables = False,
+    optimum: Annotated[bool, typer.Option(help="Show the best static routing beside the policies.")] = True,
+    rule: routing.Rule = None,
+    learning: routing.Learning = None,
+    demands: routing.Demands = None,
+    unit: routing.Unit = None,
+    watch: routing.Watch = None,
+    detail: routing.Detail = False,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Route packets, and compare each policy's delay and loss.
+
+    \b
+    lautomata packet geant --policy shortest --policy automata
+    lautomata packet abilene --protocol virtual-call --fail-link busiest
+    """
+    routing.run("packet", context.params)

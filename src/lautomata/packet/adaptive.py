@@ -1,0 +1,199 @@
+"""The adaptive rivals: distance vector, link state and Q-routing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lautomata._compile import Floats, Ints32, inlined, lean
+from lautomata.errors import check_number
+from lautomata.network.graph import Graph, Search, new_search, search
+from lautomata.packet.events import MESSAGE, NEWS, NONE, TIMER, Record
+from lautomata.packet.policy import REFUSE, Policy, Setting, View, arcs_of, flood, send, wait_at, wake
+from lautomata.packet.vectors import Vectors, announce, beyond, forget_vectors, new_vectors, set_distance, take_vector
+
+_EDITIONS = 8
+
+
+class _DistanceVector(NamedTuple):
+    vectors: Vectors
+    cost: Floats
+    arc: Ints32
+    smoothing: float
+
+
+def distance_vector(period: float | None = None, smoothing: float = 0.05) -> Policy:
+    """As in the early ARPANET: each node adds its queues to its neighbours' delays, and tells them its least.
+
+    Each `period` a queue's figure moves by the share `smoothing` toward its present length. The ARPANET's was 1.
+    """
+    period, smoothing = _period(period), check_number("smoothing", smoothing, 0, 1, above=True)
+
+    def prepare(setting: Setting) -> _DistanceVector:
+        known = setting.view.map
+        return _DistanceVector(
+            new_vectors(setting, period), np.zeros(len(known.length)), known.nearest.copy(), smoothing
+        )
+
+    return Policy("distance-vector", _tabled, prepare=prepare, hear=_exchange, metric="delay")
+
+
+def _period(period: float | None) -> float | None:
+    return None if period is None else check_number("period", period, 1e-9)
+
+
+def _tabled(view: View, own: "_DistanceVector | _LinkState", packet: Record) -> int:
+    return int(own.arc[packet.target, packet.node])
+
+
+def _exchange(view: View, own: _DistanceVector, event: Record) -> None:
+    node = event.node
+    if event.kind == MESSAGE:
+        take_vector(view, own.vectors, event)
+        return
+    if event.kind == NEWS:
+        forget_vectors(view, own.vectors, node)
+    for arc in arcs_of(view, node):
+        own.cost[arc] += own.smoothing * (wait_at(view, arc, event.time) - own.cost[arc])
+    for target in range(len(own.arc)):
+        best, least = REFUSE, np.inf
+        for arc in arcs_of(view, node):
+            distance = view.map.length[arc] + own.cost[arc] + beyond(view, own.vectors, target, arc)
+            if distance < least:
+                best, least = arc, distance
+        own.arc[target, node] = best
+        if event.kind == TIMER:
+            set_distance(view, own.vectors, node, target, least)
+    if event.kind == TIMER:
+        announce(view, own.vectors, event)
+
+
+class _LinkState(NamedTuple):
+    period: float
+    smoothing: float
+    waited: Floats
+    """For each arc: the sum of packets' waits since its last report, their number, and the smoothed mean."""
+    reported: Floats
+    """By edition, in a ring, and arc."""
+    edition: Floats
+    """By node and reporting node."""
+    waits: Floats
+    """By node and arc."""
+    arc: Ints32
+    length: Floats
+    zeros: Floats
+    search: Search
+
+
+def link_state(period: float | None = None, smoothing: float = 0.1) -> Policy:
+    """As in the ARPANET from 1979: each node floods its links' measured delays, and follows its own shortest paths.
+
+    By default it reports every 500 service times, or less often where a report takes long to cross the network.
+    A report moves by the share `smoothing` toward the last period's mean, which keeps routes from swinging.
+    """
+    period, smoothing = _period(period), check_number("smoothing", smoothing, 0, 1, above=True)
+
+    def prepare(setting: Setting) -> _LinkState:
+        graph, scales = setting.topology.graph, setting.scales
+        nodes, arcs = setting.view.p.shape
+        usual = max(500 * scales.typical_service, 120 * arcs / scales.hop_rate)
+        return _LinkState(
+            max(period or usual, scales.crossing),
+            smoothing,
+            np.zeros((arcs, 3)),
+            np.zeros((_EDITIONS, arcs)),
+            np.zeros((nodes, nodes)),
+            np.zeros((nodes, arcs)),
+            setting.view.map.nearest.copy(),
+            np.zeros(arcs),
+            np.zeros(nodes),
+            new_search(graph),
+        )
+
+    return Policy("link-state", _tabled, prepare=prepare, hear=_report, metric="delay")
+
+
+def _report(view: View, own: _LinkState, event: Record) -> None:
+    node = event.node
+    if event.kind == TIMER:
+        event.subject, event.value = node, own.edition[node, node] + 1
+        for arc in arcs_of(view, node):
+            port, waited = view.ports[arc], own.waited[arc]
+            mean = (port.waited - waited[0]) / max(port.packets - waited[1], 1.0)
+            waited[0], waited[1], waited[2] = port.waited, port.packets, waited[2] + own.smoothing * (mean - waited[2])
+            own.reported[int(event.value) % _EDITIONS, arc] = waited[2]
+        wake(view, node, event.time + own.period * (1.0 + (event.time == 0.0) * node / len(own.arc)))
+    if event.kind != NEWS and event.value > own.edition[node, event.subject]:
+        own.edition[node, event.subject] = event.value
+        for arc in arcs_of(view, event.subject):
+            own.waits[node, arc] = own.reported[int(event.value) % _EDITIONS, arc]
+        flood(view, MESSAGE, event)
+    if event.kind != MESSAGE:
+        for arc in range(len(own.length)):
+            down = view.map.changes[node, view.graph.link[arc]] & 1
+            own.length[arc] = np.inf if down else view.map.length[arc] + own.waits[node, arc]
+        _first_arcs(view.graph, own.length, own.zeros, own.search, np.int64(node), own.arc)
+
+
+@lean
+def _first_arcs(graph: Graph, length: Floats, zeros: Floats, work: Search, node: int, first: Ints32) -> None:
+    search(graph.out, length, node, -1, zeros, np.inf, work)
+    for target in range(len(zeros)):
+        arc = work.via[target] if work.distance[target] < np.inf else NONE
+        while arc != NONE and graph.tail[arc] != node:
+            arc = work.via[graph.tail[arc]]
+        first[target, node] = arc
+
+
+class _Estimates(NamedTuple):
+    excess: Floats
+    """By destination and arc: the estimated delay, less that of the empty network."""
+    rate: float
+    fading: float
+
+
+def q_routing(rate: float = 0.05, fading: float = 0.002) -> Policy:
+    """Boyan and Littman's scheme: each node sends to the neighbour with the least estimated delay, which answers.
+
+    An answer moves the estimate by the share `rate`. Those of the other ways fade by `fading`, so that a way that
+    was once slow is tried again.
+    """
+    rate, fading = check_number("rate", rate, 0, 1), check_number("fading", fading, 0, 1)
+    return Policy(
+        "q-routing",
+        _soonest,
+        prepare=lambda setting: _Estimates(np.zeros_like(setting.view.p), rate, fading),
+        receive=_answer,
+        hear=_revise,
+        metric="delay",
+    )
+
+
+@inlined
+def _best_estimate(view: View, own: _Estimates, node: int, target: int) -> tuple[int, float]:
+    best, least = REFUSE, np.inf
+    for arc in arcs_of(view, node):
+        delay = view.map.length[arc] + view.map.onward[target, arc] + own.excess[target, arc]
+        if delay < least:
+            best, least = arc, delay
+    return best, least
+
+
+def _soonest(view: View, own: _Estimates, packet: Record) -> int:
+    return _best_estimate(view, own, packet.node, packet.target)[0]
+
+
+def _answer(view: View, own: _Estimates, packet: Record) -> None:
+    rest = 0.0 if packet.node == packet.target else _best_estimate(view, own, packet.node, packet.target)[1]
+    if rest < np.inf:
+        excess = packet.time - packet.sent - view.map.length[packet.arc] + rest
+        send(view, packet.time, packet.arc, packet.target, excess - view.map.distance[packet.target, packet.node], 1)
+
+
+def _revise(view: View, own: _Estimates, event: Record) -> None:
+    if event.kind == MESSAGE:
+        excess = own.excess[event.subject]
+        for arc in arcs_of(view, event.node):
+            if arc == event.arc:
+                excess[arc] += own.rate * (event.value - excess[arc])
+            elif excess[arc] > 1e-15:
+                excess[arc] *= 1.0 - own.fading

@@ -1,0 +1,185 @@
+"""The ways in: compare policies, measure one, or step through a run by hand."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, fields, replace
+from functools import partial
+from types import MappingProxyType
+from typing import Any
+
+from lautomata.errors import InputError, check_number, located
+from lautomata.estimates import settle_seed
+from lautomata.network.plan import Pace, Plan, for_scenario, loaded, make_plan
+from lautomata.network.planning import NetworkLike, as_network
+from lautomata.network.policy_names import policy_settings, resolve_policies
+from lautomata.network.replication import Measurements, replicate
+from lautomata.network.scenario import Event, conditions_at
+from lautomata.network.topology import Topology
+from lautomata.packet.adaptive import distance_vector, link_state, q_routing
+from lautomata.packet.dimensioning import dimension
+from lautomata.packet.fixed import ecmp, random, shortest
+from lautomata.packet.marginal import automata
+from lautomata.packet.model import Model, scales_of
+from lautomata.packet.optimum import StaticOptimum, optimal, solve
+from lautomata.packet.policy import Policy
+from lautomata.packet.results import Benchmark, Comparison, Result
+from lautomata.packet.simulation import MAX_IN_FLIGHT, Simulation
+from lautomata.packet.thesis import thesis
+from lautomata.parallel import Progress
+
+POLICIES: Mapping[str, Callable[..., Policy]] = MappingProxyType(
+    {
+        "shortest": shortest,
+        "ecmp": ecmp,
+        "random": random,
+        "distance-vector": distance_vector,
+        "link-state": link_state,
+        "q-routing": q_routing,
+        "optimal": optimal,
+        "thesis": thesis,
+        "automata": automata,
+    }
+)
+DEFAULT_POLICIES = ("shortest", "link-state", "automata")
+_ENOUGH = 200_000
+
+
+def compare(
+    network: NetworkLike,
+    policies: Sequence[str | Policy] = DEFAULT_POLICIES,
+    *,
+    load: float = 1.0,
+    scenario: Sequence[Event] = (),
+    packets: int | None = None,
+    duration: float | None = None,
+    warmup: int | None = None,
+    replications: int | None = None,
+    optimum: bool = True,
+    watch: str | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Comparison:
+    """Offer the same packets to each policy, and return their delay and loss beside the best static routing's.
+
+    A policy is a name, a name with options such as `"thesis:rule=lrp"`, a user's file, or a `Policy`. `options` are
+    the fields of `Model`, such as `protocol`, `packet_size`, `sizes` and `buffer`. Any others, such as
+    `learning=False`, go to every built-in policy that takes them.
+
+    A run measures `packets` packets or `duration` seconds, after `warmup` packets. The probabilities of the node
+    `watch` are recorded over time.
+
+    >>> from lautomata import Network
+    >>> queue = Network.build("AB", [("A", "B", 8e6, 0)], [("A", "B", 4e6)])
+    >>> result = compare(queue, ["shortest"], sizes="per-hop", seed=1)["shortest"]
+    >>> print(f"{result.delay.mean:.4f} s, and the M/M/1 formula gives {result.optimum.delay:.4f} s")
+    0.0020 s, and the M/M/1 formula gives 0.0020 s
+    """
+    model, options = _split(options)
+    chosen = resolve_policies(policies, Policy, POLICIES, options)
+    topology = _topology(network, scenario, load, model)
+    sizing: dict[str, Any] = {"count": packets, "duration": duration, "warmup": warmup, "replications": replications}
+    plan = make_plan(topology, _pace(topology, model), scenario=scenario, seed=seed, watch=watch, **sizing)
+    settings = MappingProxyType(plan.settings() | {"load": load} | asdict(model) | policy_settings(chosen, options))
+
+    def measure(plan: Plan, policies: Sequence[Policy], progress: Progress | None) -> list[Measurements]:
+        starters = [partial(Simulation, topology, policy, model, plan.seed) for policy in policies]
+        return replicate(plan, starters, jobs, progress)
+
+    measured = dict(zip([policy.name for policy in chosen], measure(plan, chosen, progress), strict=True))
+    benchmark = None
+    if optimum:
+        formula, simulated = _hardest_phase(plan, model), None
+        if math.isfinite(formula.delay) and not _formula_holds(formula, plan, model):
+            brief = plan if "optimal" in measured else _shortened(plan)
+            reference = measured.get("optimal") or measure(brief, [optimal()], None)[0]
+            simulated = Result("optimal", brief, reference, settings, None)
+        benchmark = Benchmark(formula, simulated)
+    return Comparison(tuple(Result(name, plan, each, settings, benchmark) for name, each in measured.items()))
+
+
+def simulate(network: NetworkLike, policy: str | Policy = "automata", **options: Any) -> Result:
+    """Measure one policy. The options are those of `compare`."""
+    return compare(network, [policy], **options).results[0]
+
+
+def start(
+    network: NetworkLike,
+    policy: str | Policy = "automata",
+    *,
+    load: float = 1.0,
+    seed: int | None = None,
+    **options: Any,
+) -> Simulation:
+    """Return an empty network under a policy, to advance and change by hand. The options are those of `compare`."""
+    model, options = _split(options)
+    chosen = resolve_policies([policy], Policy, POLICIES, options)[0]
+    return Simulation(_topology(network, (), load, model), chosen, model, settle_seed(seed), 0)
+
+
+def static_optimum(network: NetworkLike, *, load: float = 1.0, packet_size: float = Model.packet_size) -> StaticOptimum:
+    """Return the least mean delay that a fixed split of the traffic can reach, taking links as M/M/1 queues.
+
+    >>> from lautomata import Network
+    >>> queues = Network.build("AB", [("A", "B", 4, 0), ("A", "B", 1, 0)], [("A", "B", 3.5)])
+    >>> print(f"{static_optimum(queues, packet_size=1 / 8).delay:.4f}")
+    1.1429
+    """
+    model = Model(packet_size=packet_size)
+    topology = _topology(network, (), load, model)
+    return solve(topology, model, conditions_at(topology.network, (), 0.0))
+
+
+def _split(options: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
+    """Part the model's options from the policies'."""
+    names = {field.name for field in fields(Model)}
+    model = Model(**{name: value for name, value in options.items() if name in names and value is not None})
+    return model, {name: value for name, value in options.items() if name not in names}
+
+
+def _topology(network: NetworkLike, scenario: Sequence[Event], load: float, model: Model) -> Topology:
+    network = as_network(network)
+    with located(network.name):
+        topology = loaded(dimension(for_scenario(network, scenario)), load)
+        rate = check_number("the number of packets a second", topology.network.demand.sum() / model.bits, 1e-9, 1e13)
+        scales = scales_of(topology, model)
+        flow = (topology.arc_loads(topology.network.demand) / model.bits).clip(max=1 / scales.service)
+        if (flying := flow @ scales.propagation) > MAX_IN_FLIGHT / 2:
+            raise InputError(
+                f"at {rate:.3g} packets a second, {flying:,.0f} would be on the links at once, and the limit is "
+                f"{MAX_IN_FLIGHT // 2:,}. Use larger packets or less load, and check that delays are in seconds."
+            )
+    return topology
+
+
+def _pace(topology: Topology, model: Model) -> Pace:
+    scales, rate = scales_of(topology, model), float(topology.network.demand.sum()) / model.bits
+    # Past what its links can send, more load does not make a network slower to settle.
+    carried = rate * min(1.0, float((1 / scales.service).sum()) / scales.hop_rate)
+    settling = int(carried * (8 * scales.crossing + 3_000 * scales.typical_service))
+    enough = max(_ENOUGH, int(carried * 2 * scales.crossing))
+    return Pace("packets", 1 / model.bits, enough, settling, max(500 / rate, scales.crossing / 4))
+
+
+def _hardest_phase(plan: Plan, model: Model) -> StaticOptimum:
+    """Return the optimum in the worst of the phases that lose most links or have most demand."""
+    phases = (
+        list(plan.phases()) if len(plan.moments) <= 8 else [max(plan.phases(), key=lambda p: p.conditions.demand.sum())]
+    )
+    optima = [solve(plan.topology, model, phase.conditions) for phase in phases]
+    return max(optima, key=lambda optimum: (optimum.delay, -optimum.most_load))
+
+
+def _formula_holds(formula: StaticOptimum, plan: Plan, model: Model) -> bool:
+    markovian = (model.sizes, model.sources, model.protocol) == ("per-hop", "poisson", "datagram")
+    steady = not plan.events and bool(plan.topology.connected().all())
+    return markovian and steady and formula.peak_utilisation**model.buffer < 1e-4
+
+
+def _shortened(plan: Plan) -> Plan:
+    """A steady optimum is known well enough from a run of the usual size, however long the policies' runs are."""
+    if plan.events or plan.expected <= plan.pace.enough:
+        return plan
+    count, warmup = plan.pace.enough, min(plan.warmup, plan.pace.settling)
+    return replace(plan, count=count, duration=plan.duration * count / plan.expected, warmup=warmup)

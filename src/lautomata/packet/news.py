@@ -1,0 +1,61 @@
+"""News of failures and repairs. It spreads from the link's ends at the speed of the links, under every policy."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lautomata._compile import Floats, Ints, inlined, lean
+from lautomata.network.graph import Graph, Search, new_search, search, shortest_trees
+from lautomata.network.topology import Topology
+from lautomata.packet.events import NEWS, Record
+from lautomata.packet.policy import Map, View, flood
+
+
+class Desk(NamedTuple):
+    """Room for a node to redraw its map. `editions` counts how often each node has."""
+
+    search: Search
+    length: Floats
+    zeros: Floats
+    editions: Ints
+
+
+def first_map(topology: Topology, length: Floats) -> Map:
+    """Return what all nodes know at the start, when arcs have these lengths."""
+    graph = topology.graph
+    trees = topology.derived(("trees", length.tobytes()), lambda: shortest_trees(graph, length))
+    onward = np.ascontiguousarray(np.where(length < np.inf, trees.distance[:, graph.head], np.inf))
+    changes = np.zeros((len(trees.arc), len(topology.up)), dtype=np.int32)
+    return Map(length, trees.distance.copy(), trees.arc.copy(), onward, changes)
+
+
+def new_desk(graph: Graph) -> Desk:
+    nodes = len(graph.out.start) - 1
+    return Desk(new_search(graph), np.empty(len(graph.tail)), np.zeros(nodes), np.zeros(nodes, dtype=np.int64))
+
+
+@inlined
+def take_news(view: View, desk: Desk, event: Record) -> bool:
+    """Pass news on and redraw the node's map, unless it has heard this before. Tell whether it was new."""
+    if event.value <= view.map.changes[event.node, event.subject]:
+        return False
+    view.map.changes[event.node, event.subject] = event.value
+    flood(view, NEWS, event)
+    _redraw(view.graph, view.map, desk, np.int64(event.node))
+    return True
+
+
+@lean
+def _redraw(graph: Graph, known: Map, desk: Desk, node: int) -> None:
+    desk.editions[node] += 1
+    for arc in range(len(desk.length)):
+        desk.length[arc] = np.inf if known.changes[node, graph.link[arc]] & 1 else known.length[arc]
+    for target in range(len(desk.zeros)):
+        known.distance[target, node], known.nearest[target, node] = 0.0 if target == node else np.inf, -1
+    for arc in range(graph.out.start[node], graph.out.start[node + 1]):
+        search(graph.out, desk.length, graph.head[arc], -1, desk.zeros, np.inf, desk.search)
+        for target in range(len(desk.zeros)):
+            onward = desk.search.distance[target] if desk.length[arc] < np.inf else np.inf
+            known.onward[target, arc] = onward
+            if desk.length[arc] + onward < known.distance[target, node]:
+                known.distance[target, node], known.nearest[target, node] = desk.length[arc] + onward, arc

@@ -1,0 +1,192 @@
+"""What a packet-routing policy is, what its nodes know, and how they tell each other."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from lautomata._compile import Floats, Ints32, inlined
+from lautomata.errors import check_name
+from lautomata.network.graph import Graph
+from lautomata.network.sampling import Dice
+from lautomata.network.scenario import Conditions
+from lautomata.network.topology import Topology
+from lautomata.packet.events import MESSAGE, NONE, TIMER, Calendar, Pool, Record, Records, enter, take
+from lautomata.packet.model import Model, Scales
+
+REFUSE = -1
+PORT = np.dtype(
+    (
+        np.record,
+        [
+            ("idle_at", "f8"),  # when its queue will be empty
+            ("service", "f8"),
+            ("propagation", "f8"),
+            ("work", "f8"),  # seconds of service taken on so far
+            ("refused", "f8"),  # seconds of service turned away by a full buffer
+            ("waited", "f8"),  # seconds that its packets have queued
+            ("packets", "i8"),
+            ("place", "u4"),  # in its ring of departure times
+            ("head", "u2"),
+            ("up", "u2"),
+        ],
+    )
+)
+_HEADER_BYTES, _FIGURE_BYTES = 8, 4
+_ROUNDING = 1e-11
+
+
+class Map(NamedTuple):
+    """What each node has worked out from the news of failures that has reached it, by destination (row)."""
+
+    length: Floats
+    """Each arc's length in the policy's `metric`."""
+    distance: Floats
+    """By node."""
+    nearest: Ints32
+    """By node: the first arc of the shortest way, or -1."""
+    onward: Floats
+    """By arc: the distance from its head, as its tail sees it. It is infinite if the arc is down."""
+    changes: Ints32
+    """By node and link: how many failures and repairs it has heard of, so an odd number means down."""
+
+
+class View(NamedTuple):
+    """The network. At a node, a policy should read only that node's ports, and its entries in `map` and `p`."""
+
+    graph: Graph
+    ports: Records
+    """One for each arc, with the fields of `PORT`."""
+    map: Map
+    p: Floats
+    """Probabilities by destination and arc, for the policy's own use. They start even."""
+    dice: Dice
+    """A stream for each node."""
+    events: Pool
+    calendar: Calendar
+    feedback: Floats
+
+
+class Setting(NamedTuple):
+    """What a policy may use to prepare itself."""
+
+    topology: Topology
+    model: Model
+    scales: Scales
+    view: View
+
+
+def _no_state(setting: Setting) -> Floats:
+    return np.zeros(1)
+
+
+def _ignore(view: View, own: Any, event: Record) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A way of routing packets. Its functions are compiled into the simulator's loop, so they may not allocate.
+
+    `choose(view, own, packet)` returns an arc out of `packet.node` toward `packet.target`, or `REFUSE`. Under virtual
+    calls it is asked only as a call is set up. `receive(view, own, packet)` sees every packet that comes in on an arc.
+
+    `hear(view, own, event)` gets all else that reaches `event.node`, by `event.kind`: a `TIMER` (each node gets a first
+    one at the start, and sets the next by `wake`), a `MESSAGE` from `send`, `NEWS` once a failure or repair is in its
+    `map`, and with `acknowledged`, an `ACK` for each choice. An `ACK` names the `arc` and `target`, and its `value` is
+    the delay from this node on, or infinity if the packet was dropped.
+
+    `own` is whatever `prepare(setting)` returned: an array, or a tuple of arrays and numbers.
+    """
+
+    name: str
+    choose: Callable[..., int]
+    _: KW_ONLY
+    prepare: Callable[[Setting], Any] = _no_state
+    hear: Callable[..., None] = _ignore
+    receive: Callable[..., None] = _ignore
+    metric: Literal["weight", "delay"] = "weight"
+    """What `map` measures: the links' weights, or their delays when empty."""
+    acknowledged: bool = False
+    chances: Callable[[View, Any, int, int], Floats] | None = None
+    """From `(view, own, node, destination)`, the weight of each arc out of the node, for reports."""
+    foresee: Callable[[Setting, Conditions], None] | None = None
+    """Told of every change at once. No real scheme could be; it is for yardsticks such as `optimal`."""
+
+    def __post_init__(self) -> None:
+        check_name("metric", self.metric, ("weight", "delay"))
+
+
+@inlined
+def arcs_of(view: View, node: int) -> range:
+    """Return the arcs out of a node."""
+    # Passing through an unsigned type shows the compiler that no index counts from the end.
+    return range(np.int64(np.uint32(view.graph.out.start[node])), np.int64(view.graph.out.start[node + 1]))
+
+
+@inlined
+def wait_at(view: View, arc: int, now: float) -> float:
+    """Return how long a packet would queue for an arc."""
+    return max(float(view.ports[arc].idle_at) - now, 0.0)
+
+
+@inlined
+def on_shortest_way(view: View, node: int, target: int, arc: int) -> bool:
+    way = view.map.length[arc] + view.map.onward[target, arc]
+    return bool(way < np.inf and way <= view.map.distance[target, node] * (1.0 + _ROUNDING))
+
+
+@inlined
+def leads_nearer(view: View, node: int, target: int, arc: int) -> bool:
+    """Tell whether an arc leads to a nearer node, or an equally near one of lower number. Such arcs make no loops."""
+    margin = 1.0 + _ROUNDING if view.graph.head[arc] < node else 1.0 - _ROUNDING
+    return bool(
+        view.map.onward[target, arc] < view.map.distance[target, node] * margin or arc == view.map.nearest[target, node]
+    )
+
+
+@inlined
+def send(view: View, now: float, arc: int, subject: int, value: float, figures: int) -> None:
+    """Send a `MESSAGE` from an arc's head back to its tail. It counts as carrying so many `figures`.
+
+    It takes the link's propagation delay, uses none of its capacity, and is lost if the link is down or fails.
+    """
+    post(view, MESSAGE, now, arc, subject, value, figures)
+
+
+@inlined
+def post(view: View, kind: int, now: float, arc: int, subject: int, value: float, figures: int) -> int:
+    """Like `send`, for any kind of message. Return its event, or NONE if it is lost."""
+    if not view.ports[arc].up:
+        return NONE
+    view.feedback[0] += 1.0
+    view.feedback[1] += _HEADER_BYTES + _FIGURE_BYTES * figures
+    return schedule(view, kind, now + view.ports[arc].propagation, int(view.graph.tail[arc]), arc, subject, value)
+
+
+@inlined
+def flood(view: View, kind: int, event: Record) -> None:
+    """Pass on what an event says to every neighbour that might use it, but the one it came from."""
+    into = view.graph.into
+    for index in range(into.start[event.node], into.start[event.node + 1]):
+        if event.arc == NONE or into.far[index] != view.graph.head[event.arc]:
+            post(view, kind, event.time, into.arc[index], event.subject, event.value, 2)
+
+
+@inlined
+def wake(view: View, node: int, time: float) -> None:
+    """Set a node's `TIMER` for a later time."""
+    schedule(view, TIMER, time, node, NONE, 0, 0.0)
+
+
+@inlined
+def schedule(view: View, kind: int, time: float, node: int, arc: int, subject: int, value: float) -> int:
+    if view.events.stock[1] == 0:  # the loop keeps room for a message on every arc
+        return NONE
+    index = take(view.events)
+    event = view.events.records[np.uint32(index)]
+    event.kind, event.time, event.node, event.arc, event.subject, event.value = kind, time, node, arc, subject, value
+    event.trail = event.call = NONE
+    enter(view.calendar, view.events.records, index)
+    return index

@@ -1,0 +1,156 @@
+"""What a simulation of packets found."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from lautomata.estimates import Estimate, Estimates
+from lautomata.network.results import RoutingComparison, RoutingResult, percent, seconds, settled, verdict
+from lautomata.packet.dimensioning import bit_rate
+from lautomata.packet.forwarding import CAUSES
+from lautomata.packet.optimum import StaticOptimum
+from lautomata.summary import Summary, Table
+
+_SAME_LOSS = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    """The best that static routing could do: `formula` where that is exact, and otherwise also `simulated`."""
+
+    formula: StaticOptimum
+    simulated: "Result | None"
+
+    @property
+    def delay(self) -> float:
+        return self.simulated.delay.mean if self.simulated else self.formula.delay
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(RoutingResult):
+    """How one policy routed packets. `measured.figures` has every figure, and `series` each over time."""
+
+    optimum: Benchmark | None
+    headline = ("loss", "delay")
+
+    @property
+    def delay(self) -> Estimate:
+        """The mean seconds that delivered packets took. Read it with `loss`: dropping packets shortens it."""
+        return self.measured.figures["delay"]
+
+    @property
+    def loss(self) -> Estimate:
+        """The share of packets dropped."""
+        return self.measured.figures["loss"]
+
+    @property
+    def loss_by_cause(self) -> dict[str, Estimate]:
+        return {cause: self.measured.figures[f"loss_{cause}"] for cause in CAUSES}
+
+    @property
+    def pair_delays(self) -> Estimates:
+        return self.measured.breakdown["pair_delay"]
+
+    @property
+    def hops(self) -> int:
+        """All that were simulated, warm-up and every replication included."""
+        return self.measured.totals["hops"]
+
+    def summary(self) -> Summary:
+        return Comparison((self,)).summary()
+
+    def to_dict(self) -> dict[str, Any]:
+        return Comparison((self,)).to_dict()
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(RoutingComparison[Result]):
+    """Policies that met the same packets."""
+
+    @property
+    def optimum(self) -> Benchmark | None:
+        return self.results[0].optimum
+
+    def summary(self) -> Summary:
+        rows = [_row(result.policy, result) for result in self]
+        if self.optimum and self.optimum.simulated and self.optimum.simulated.policy not in [row[0] for row in rows]:
+            rows.append(_row("static optimum", self.optimum.simulated))
+        elif self.optimum and not self.optimum.simulated and math.isfinite(self.optimum.delay):
+            rows.append(["static optimum", seconds(self.optimum.delay), "0%", "", ""])
+        table = Table(self._title(), ["policy", "mean delay", "packets lost", "median", "99%"], rows)
+        return Summary(self._finding(), [table, self._traffic_table(), *self._event_tables()], self._notes())
+
+    def to_dict(self) -> dict[str, Any]:
+        if self.optimum is None:
+            return self._dict(self._notes(), optimum=None)
+        formula, simulated = self.optimum.formula, self.optimum.simulated
+        optimum = {
+            "delay": self.optimum.delay,
+            "loss": simulated.loss.mean if simulated else 0.0 if math.isfinite(formula.delay) else None,
+            "method": "simulated" if simulated else "formula",
+            "formula": {name: value for name, value in vars(formula).items() if name != "flows"},
+        }
+        return self._dict(self._notes(), optimum=optimum)
+
+    def details(self) -> list[Table]:
+        rows = [[result.policy, *map(percent, result.loss_by_cause.values())] for result in self]
+        causes = Table("Packets lost, by cause", ["policy", *(cause.replace("_", " ") for cause in CAUSES)], rows)
+        return [causes, *super().details()]
+
+    def _finding(self) -> str:
+        least_loss = min(result.loss.mean for result in self)
+        sound = [result for result in self if not result.loss.mean > least_loss + _SAME_LOSS]
+        best, *rivals = sorted(sound, key=lambda result: result.delay.mean)
+        figures = f"{seconds(best.delay.mean)} with {percent(best.loss.mean)} lost"
+        if rivals:
+            lead = f"{best.policy} has the least delay: {figures}, {verdict(best, rivals[0], 'delay')}."
+        else:
+            lead = f"{best.policy} {'loses fewest packets, and ' * (len(self.results) > 1)}has a delay of {figures}."
+        if self.optimum is None:
+            return lead
+        if self.optimum.formula.most_load < 1:
+            return (
+                f"{lead} No routing can carry this load: at most {percent(self.optimum.formula.most_load)} of it fits."
+            )
+        if not math.isfinite(self.optimum.delay):
+            return f"{lead} The load is at the edge of what any routing can carry."
+        return f"{lead} That is {best.delay.mean / (self.optimum.delay or math.nan):.2f} times the static optimum's."
+
+    def _traffic_table(self) -> Table:
+        def row(policy: str, mean: dict[str, float]) -> list[str]:
+            shares = (percent(mean[name]) for name in ("out_of_order", "peak_utilisation", "feedback_share"))
+            return [policy, bit_rate(mean["throughput"]), f"{mean['path_length']:.2f}", *shares]
+
+        rows = [row(r.policy, {name: figure.mean for name, figure in r.measured.figures.items()}) for r in self]
+        return Table("Traffic", ["policy", "throughput", "hops", "out of order", "busiest link", "feedback"], rows)
+
+    def _event_tables(self) -> list[Table]:
+        tables = []
+        answers = [list(zip(result.recoveries("delay"), result.recoveries("loss"), strict=True)) for result in self]
+        for event in zip(*answers, strict=True):
+            rows = [
+                [
+                    result.policy,
+                    f"{seconds(delay.before)}, {percent(loss.before)}",
+                    f"{seconds(delay.after)}, {percent(loss.after)}",
+                    settled(max(delay, loss, key=lambda each: math.inf if each.seconds is None else each.seconds)),
+                ]
+                for result, (delay, loss) in zip(self, event, strict=True)
+            ]
+            title = f"At {seconds(event[0][0].at)}: {event[0][0].event}"
+            tables.append(Table(title, ["policy", "delay, loss before", "delay, loss after", "settles in"], rows))
+        return tables
+
+    def _notes(self) -> list[str]:
+        notes = [*self.network.notes, *self._unconnected_notes()]
+        if self.plan.warmup < self.plan.pace.settling // 2:
+            notes.append(
+                f"The warm-up of {self.plan.warmup:,} packets is too short for the queues to fill and the policies to "
+                f"learn. They need about {self.plan.pace.settling:,}."
+            )
+        return notes
+
+
+def _row(name: str, result: Result) -> list[str]:
+    tails = (seconds(result.measured.figures[figure].mean) for figure in ("delay_median", "delay_p99"))
+    return [name, seconds(result.delay), percent(result.loss), *tails]

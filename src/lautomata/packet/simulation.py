@@ -1,0 +1,231 @@
+"""One run of one policy on a packet-switched network."""
+
+import math
+
+import numpy as np
+
+from lautomata._compile import Bools, Floats, compiling
+from lautomata.errors import InputError, check_count
+from lautomata.estimates import stream
+from lautomata.network.learners import even_chances
+from lautomata.network.sampling import new_dice
+from lautomata.network.scenario import Conditions
+from lautomata.network.simulator import Simulator, Tally, name_ways, share, shares
+from lautomata.network.topology import Topology
+import lautomata.packet.forwarding as loop
+from lautomata.packet.calls import STEP, new_calls
+from lautomata.packet.events import EVENT, NEWS, NONE, PACKET, TIMER, UNUSED, Pool, calendar_of, grown, new_pool
+from lautomata.packet.model import Model, scales_of
+from lautomata.packet.news import first_map, new_desk
+from lautomata.packet.policy import PORT, Policy, Setting, View, post, schedule
+from lautomata.packet.traffic import Traffic
+
+MAX_IN_FLIGHT = 30_000_000
+_MAX_BUFFERS = 2 * 10**9
+
+
+class Simulation(Simulator):
+    """Packets under one policy, from an empty network. `lautomata.packet.start` makes one."""
+
+    def __init__(self, topology: Topology, policy: Policy, model: Model, seed: int, replication: int) -> None:
+        network, graph, scales = topology.network, topology.graph, scales_of(topology, model)
+        self.policy, self.model, self._scales = policy, model, scales
+        self._loop, self._traffic = loop.loop_for(policy, model.protocol), Traffic(model, stream(seed, replication, 0))
+        ports = np.zeros(len(graph.tail), dtype=PORT)
+        ports["service"], ports["propagation"] = scales.service, scales.propagation
+        ports["head"], ports["up"] = graph.head, topology.up[graph.link]
+        empty = np.where(topology.up[graph.link], scales.service + scales.propagation, np.inf)
+        p, events = even_chances(graph), new_pool(EVENT)
+        self._view = View(
+            graph,
+            ports,
+            first_map(topology, topology.length if policy.metric == "weight" else empty),
+            p,
+            new_dice(stream(seed, replication, 1), len(network.nodes)),
+            events,
+            calendar_of(events.records, 0.0, scales.hop_rate),
+            np.zeros(2),
+        )
+        hops = topology.fewest_hops().distance
+        check_count("the number of packets that all buffers hold", len(ports) * model.buffer, 0, _MAX_BUFFERS)
+        self._works = loop.Works(
+            ends=network.pairs,
+            departures=np.zeros((len(ports), model.buffer)),
+            steps=new_pool(STEP),
+            calls=new_calls(
+                network.demand[: None if model.protocol == "virtual-call" else 0], len(ports), model.call_packets
+            ),
+            desk=new_desk(graph),
+            ledger=loop.Ledger(np.zeros(9), np.zeros((len(network.pairs), 4)), np.zeros(loop.BINS)),
+            hop_limit=model.hop_limit or 16 + 4 * int(hops[hops < np.inf].max()),
+            redraws=model.sizes == "per-hop",
+            spare=len(ports) + loop.BATCH + 2,
+        )
+        self._setting = Setting(topology, model, scales, self._view)
+        self._own = policy.prepare(self._setting)
+        self._made, self._changes = 0, np.zeros(len(network.links), dtype=np.int64)
+        self._block: tuple[int, int, float] | None = None
+        super().__init__(topology)
+        self._traffic.offer(self.conditions.demand, 0.0)
+        self._make_room(len(network.nodes))
+        for node in range(len(network.nodes)):
+            schedule(self._view, TIMER, 0.0, node, NONE, 0, 0.0)
+        self.change(self.conditions)
+
+    @property
+    def waits(self) -> Floats:
+        """How long a packet would now queue on each link: a column for each direction, the link's own first."""
+        return self._by_link(np.maximum(self._view.ports["idle_at"] - self.clock, 0.0))
+
+    @property
+    def sent(self) -> Floats:
+        """The packets sent so far on each link, laid out like `waits`."""
+        return self._by_link(self._view.ports["packets"])
+
+    def _by_link(self, by_arc: Floats) -> Floats:
+        graph, table = self._view.graph, np.zeros((len(self.network.links), 2))
+        table[graph.link, (graph.tail != self.network.links[graph.link, 0]).astype(np.int64)] = by_arc
+        return table
+
+    def change(self, conditions: Conditions) -> None:
+        flipped = conditions.up != self.conditions.up
+        if flipped.any():
+            self._switch_ports(conditions.up)
+        if not np.array_equal(conditions.demand, self.conditions.demand):
+            self._traffic.offer(conditions.demand, self.clock)
+        self.conditions = conditions
+        self._lay_out_calendar()
+        if flipped.any() and not self.model.freeze_tables:
+            self._announce(flipped)
+        if self.policy.foresee and not (self.model.freeze_tables and self.clock):
+            self.policy.foresee(self._setting, conditions)
+
+    def _switch_ports(self, up: Bools) -> None:
+        ports, events = self._view.ports, self._view.events.records
+        failing = (ports["up"] > 0) & ~up[self._view.graph.link]
+        ports["up"] = up[self._view.graph.link]
+        ports["work"][failing] -= np.maximum(ports["idle_at"][failing] - self.clock, 0.0)
+        ports["idle_at"][failing], self._works.departures[failing] = self.clock, 0.0
+        lost = (events["kind"] != UNUSED) & (events["arc"] != NONE) & failing[events["arc"]]
+        loop.lose(self._view, self._works, np.flatnonzero(lost))
+
+    def _announce(self, flipped: Bools) -> None:
+        """Tell the ends of links that have failed or returned. Across one that returns, they swap what they know."""
+        graph, heard = self._view.graph, self._view.map.changes
+        self._changes += flipped
+        self._make_room(int(2 * flipped.sum() * (1 + np.count_nonzero(self._changes))))
+        for link in np.flatnonzero(flipped).tolist():
+            for node in self.network.links[link].tolist():
+                schedule(self._view, NEWS, self.clock, node, NONE, link, self._changes[link])
+        for arc in np.flatnonzero(flipped[graph.link]).tolist():
+            for link in np.flatnonzero(heard[graph.head[arc]]).tolist():
+                post(self._view, NEWS, self.clock, arc, link, heard[graph.head[arc], link], 2)
+
+    def _lay_out_calendar(self) -> None:
+        events, load = self._view.events.records, self.conditions.demand.sum() / self.network.demand.sum()
+        calendar = calendar_of(events, self.clock, self._scales.hop_rate * max(load, 0.1))
+        self._view = self._view._replace(calendar=calendar)
+
+    def _make_room(self, events: int = 0) -> None:
+        """Grow the pools that are running out."""
+
+        def roomy(pool: Pool, spare: int) -> Pool:
+            if len(pool.records) > 4 * MAX_IN_FLIGHT:
+                raise InputError(_CROWDED)
+            return pool if pool.stock[1] >= spare else grown(pool, 2 * spare)
+
+        works, pool = self._works, self._view.events
+        calls = works.calls._replace(pool=roomy(works.calls.pool, 256))
+        self._works = works._replace(steps=roomy(works.steps, 256), calls=calls)
+        if len(pool.records) > MAX_IN_FLIGHT:
+            raise InputError(_CROWDED)
+        if pool.stock[1] < works.spare + events:
+            self._view = self._view._replace(events=roomy(pool, works.spare + events + 256))
+            self._lay_out_calendar()
+
+    def _slice(self, until: float, arrivals: int) -> int:
+        made, count, reached = self._block or (0, *self._traffic.fill(until, arrivals))
+        with compiling(f"policy {self.policy.name}"):
+            made, done = self._loop(self._view, self._own, self._works, self._traffic.block, made, count, reached)
+        if not done:
+            self._block = made, count, reached
+            self._make_room()
+            return 0
+        self._block, self.clock, self._made = None, reached, self._made + count
+        return count
+
+    def counts(self) -> dict[str, int]:
+        totals = self._works.ledger.totals
+        return {
+            "packets": self._made,
+            "hops": int(self._view.ports["packets"].sum()),
+            "delivered": int(totals[loop.DELIVERED]),
+            "dropped": int(totals[: len(loop.CAUSES)].sum()),
+            "in_flight": int(np.count_nonzero(self._view.events.records["kind"] == PACKET)),
+        }
+
+    def tally(self) -> Tally:
+        ports, ledger = self._view.ports, self._works.ledger
+        return {
+            "totals": ledger.totals.copy(),
+            "delays": ledger.delays.copy(),
+            "feedback": self._view.feedback.copy(),
+            "busy": ports["work"] - np.maximum(ports["idle_at"] - self.clock, 0.0),
+        }
+
+    def pair_tally(self) -> Tally:
+        return {"pairs": self._works.ledger.pairs.copy()}
+
+    def figures_of(self, tally: Tally, seconds: float) -> dict[str, float]:
+        totals, (messages, volume), busy = tally["totals"], tally["feedback"], tally["busy"]
+        delivered, ended = totals[loop.DELIVERED], totals[: loop.DELIVERED + 1].sum()
+        median, p99 = _percentiles(tally["delays"], (0.5, 0.99))
+        return {
+            "delay": share(totals[loop.DELAY], delivered),
+            "delay_median": median,
+            "delay_p99": p99,
+            "loss": share(ended - delivered, ended),
+            **{f"loss_{name}": share(totals[cause], ended) for cause, name in enumerate(loop.CAUSES)},
+            "lost": float(ended - delivered),
+            "throughput": share(totals[loop.DELIVERED_SIZE] * self.model.bits, seconds),
+            "path_length": share(totals[loop.PATH_HOPS], delivered),
+            "out_of_order": share(totals[loop.OUT_OF_ORDER], delivered),
+            "utilisation": share(busy.mean(), seconds),
+            "peak_utilisation": share(busy.max(), seconds),
+            "feedback_messages": share(messages, ended),
+            "feedback_share": share(volume, (busy / self._scales.service).sum() * self.model.packet_size),
+        }
+
+    def breakdown_of(self, tally: Tally, seconds: float) -> dict[str, Floats]:
+        delivered, lost, delay = tally["pairs"][:, [loop.PAIR_DELIVERED, loop.PAIR_LOST, loop.PAIR_DELAY]].T
+        return {
+            "pair_loss": shares(lost, delivered + lost),
+            "pair_delay": shares(delay, delivered),
+            "link_utilisation": self._by_link(tally["busy"]).max(axis=1) / (seconds or math.nan),
+        }
+
+    def probabilities(self, node: str, destination: str) -> dict[str, float]:
+        source, target, graph = self.network.node(node), self.network.node(destination), self._view.graph
+        if self.policy.chances is None:
+            return {}
+        weights = self.policy.chances(self._view, self._own, source, target)
+        ways = np.flatnonzero(weights)
+        return name_ways(
+            self.network, source, graph.link[graph.out.start[source] + ways, None], weights[ways] / weights.sum()
+        )
+
+
+_CROWDED = (
+    f"more than {MAX_IN_FLIGHT:,} packets and messages are on their way at once, which is the limit. "
+    "Use larger packets, smaller buffers or less load."
+)
+
+
+def _percentiles(bins: Floats, levels: tuple[float, ...]) -> list[float]:
+    below = np.cumsum(bins)
+    if not below[-1]:
+        return [math.nan] * len(levels)
+    ranks = np.multiply(levels, below[-1])
+    place = np.searchsorted(below, ranks)
+    low, high = (((place + loop.FIRST_BIN + side) << loop.BIN_SHIFT).view(np.float64) for side in (0, 1))
+    return list((high - (high - low) * (below[place] - ranks) / bins[place]).tolist())
