@@ -45,8 +45,8 @@ def check_name(what: str, name: str, known: Collection[str]) -> str:
 
 def check_number(what: str, value: object, low: float = 0.0, high: float = 1e300, *, above: bool = False) -> float:
     """Return `value` if it is a finite number from `low` (or `above` it) to `high`."""
-    if _is_finite(value) and (value > low if above else value >= low) and value <= high:
-        return float(value)
+    if _is_finite(value) and (number := float(value)) <= high and (number > low if above else number >= low):
+        return number
     limits = [f"{'above' if above else 'of at least'} {low:g}"] * (low > -math.inf)
     limits += [f"at most {high:g}"] * (high < 1e300)
     raise InputError(f"{what} is {_shown(value)}, but must be a finite number {' and '.join(limits)}".rstrip() + ".")
@@ -71,7 +71,11 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
 
 
 def _is_finite(value: Any) -> TypeGuard[float]:
-    return isinstance(value, Real) and not isinstance(value, bool) and -math.inf < cast(float, value) < math.inf
+    return (
+        isinstance(value, Real)
+        and not isinstance(value, bool)
+        and abs(cast(float, value)) < (2**1000 if isinstance(value, int) else math.inf)
+    )
 
 
 def _shown(value: object) -> str:

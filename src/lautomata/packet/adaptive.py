@@ -8,10 +8,21 @@ from lautomata._compile import Floats, Ints32, inlined, lean
 from lautomata.errors import check_number
 from lautomata.network.graph import Graph, Search, new_search, search
 from lautomata.packet.events import MESSAGE, NEWS, NONE, TIMER, Record
-from lautomata.packet.policy import REFUSE, Policy, Setting, View, arcs_of, flood, send, wait_at, wake
-from lautomata.packet.vectors import Vectors, announce, beyond, forget_vectors, new_vectors, set_distance, take_vector
+from lautomata.packet.policy import REFUSE, Policy, Setting, View, arcs_of, flood, leads_nearer, send, wait_at, wake
+from lautomata.packet.vectors import (
+    Vectors,
+    announce,
+    beyond,
+    checked_period,
+    forget_vectors,
+    new_vectors,
+    set_distance,
+    take_vector,
+)
 
 _EDITIONS = 8
+_TURNS = 4
+"""Link-state nodes report in so many groups, so that routes do not all shift at once."""
 
 
 class _DistanceVector(NamedTuple):
@@ -21,12 +32,12 @@ class _DistanceVector(NamedTuple):
     smoothing: float
 
 
-def distance_vector(period: float | None = None, smoothing: float = 0.05) -> Policy:
+def distance_vector(period: float | None = None, smoothing: float = 0.005) -> Policy:
     """As in the early ARPANET: each node adds its queues to its neighbours' delays, and tells them its least.
 
     Each `period` a queue's figure moves by the share `smoothing` toward its present length. The ARPANET's was 1.
     """
-    period, smoothing = _period(period), check_number("smoothing", smoothing, 0, 1, above=True)
+    period, smoothing = checked_period(period), check_number("smoothing", smoothing, 0, 1, above=True)
 
     def prepare(setting: Setting) -> _DistanceVector:
         known = setting.view.map
@@ -35,10 +46,6 @@ def distance_vector(period: float | None = None, smoothing: float = 0.05) -> Pol
         )
 
     return Policy("distance-vector", _tabled, prepare=prepare, hear=_exchange, metric="delay")
-
-
-def _period(period: float | None) -> float | None:
-    return None if period is None else check_number("period", period, 1e-9)
 
 
 def _tabled(view: View, own: "_DistanceVector | _LinkState", packet: Record) -> int:
@@ -70,6 +77,7 @@ def _exchange(view: View, own: _DistanceVector, event: Record) -> None:
 class _LinkState(NamedTuple):
     period: float
     smoothing: float
+    cap: float
     waited: Floats
     """For each arc: the sum of packets' waits since its last report, their number, and the smoothed mean."""
     reported: Floats
@@ -84,21 +92,25 @@ class _LinkState(NamedTuple):
     search: Search
 
 
-def link_state(period: float | None = None, smoothing: float = 0.1) -> Policy:
+def link_state(period: float | None = None, smoothing: float = 0.03, cap: float = 16.0) -> Policy:
     """As in the ARPANET from 1979: each node floods its links' measured delays, and follows its own shortest paths.
 
     By default it reports every 500 service times, or less often where a report takes long to cross the network.
-    A report moves by the share `smoothing` toward the last period's mean, which keeps routes from swinging.
+    A report moves by the share `smoothing` toward the last period's mean wait, which counts for at most `cap` times
+    the empty link's delay. Both keep routes from swinging.
     """
-    period, smoothing = _period(period), check_number("smoothing", smoothing, 0, 1, above=True)
+    period, smoothing = checked_period(period), check_number("smoothing", smoothing, 0, 1, above=True)
+
+    cap = check_number("cap", cap)
 
     def prepare(setting: Setting) -> _LinkState:
         graph, scales = setting.topology.graph, setting.scales
         nodes, arcs = setting.view.p.shape
         usual = max(500 * scales.typical_service, 120 * arcs / scales.hop_rate)
         return _LinkState(
-            max(period or usual, scales.crossing),
+            max(period or usual, _TURNS * scales.crossing),
             smoothing,
+            cap,
             np.zeros((arcs, 3)),
             np.zeros((_EDITIONS, arcs)),
             np.zeros((nodes, nodes)),
@@ -113,25 +125,29 @@ def link_state(period: float | None = None, smoothing: float = 0.1) -> Policy:
 
 
 def _report(view: View, own: _LinkState, event: Record) -> None:
+    """All nodes work out their paths at the same moments, from reports that have reached all, so paths do not loop."""
     node = event.node
-    if event.kind == TIMER:
-        event.subject, event.value = node, own.edition[node, node] + 1
-        for arc in arcs_of(view, node):
-            port, waited = view.ports[arc], own.waited[arc]
-            mean = (port.waited - waited[0]) / max(port.packets - waited[1], 1.0)
-            waited[0], waited[1], waited[2] = port.waited, port.packets, waited[2] + own.smoothing * (mean - waited[2])
-            own.reported[int(event.value) % _EDITIONS, arc] = waited[2]
-        wake(view, node, event.time + own.period * (1.0 + (event.time == 0.0) * node / len(own.arc)))
-    if event.kind != NEWS and event.value > own.edition[node, event.subject]:
-        own.edition[node, event.subject] = event.value
-        for arc in arcs_of(view, event.subject):
-            own.waits[node, arc] = own.reported[int(event.value) % _EDITIONS, arc]
-        flood(view, MESSAGE, event)
     if event.kind != MESSAGE:
         for arc in range(len(own.length)):
             down = view.map.changes[node, view.graph.link[arc]] & 1
             own.length[arc] = np.inf if down else view.map.length[arc] + own.waits[node, arc]
         _first_arcs(view.graph, own.length, own.zeros, own.search, np.int64(node), own.arc)
+    if event.kind == TIMER:
+        turn = int(event.time / own.period * _TURNS + 0.5)
+        wake(view, node, (turn + 1) * own.period / _TURNS)
+        if (turn + node) % _TURNS:
+            return
+        event.subject, event.value = node, own.edition[node, node] + 1
+        for arc in arcs_of(view, node):
+            port, waited = view.ports[arc], own.waited[arc]
+            mean = min((port.waited - waited[0]) / max(port.packets - waited[1], 1.0), own.cap * view.map.length[arc])
+            waited[0], waited[1], waited[2] = port.waited, port.packets, waited[2] + own.smoothing * (mean - waited[2])
+            own.reported[int(event.value) % _EDITIONS, arc] = waited[2]
+    if event.kind != NEWS and event.value > own.edition[node, event.subject]:
+        own.edition[node, event.subject] = event.value
+        for arc in arcs_of(view, event.subject):
+            own.waits[node, arc] = own.reported[int(event.value) % _EDITIONS, arc]
+        flood(view, MESSAGE, event)
 
 
 @lean
@@ -148,20 +164,20 @@ class _Estimates(NamedTuple):
     excess: Floats
     """By destination and arc: the estimated delay, less that of the empty network."""
     rate: float
-    fading: float
+    anywhere: bool
 
 
-def q_routing(rate: float = 0.05, fading: float = 0.002) -> Policy:
+def q_routing(rate: float = 0.5, anywhere: bool = False) -> Policy:
     """Boyan and Littman's scheme: each node sends to the neighbour with the least estimated delay, which answers.
 
-    An answer moves the estimate by the share `rate`. Those of the other ways fade by `fading`, so that a way that
-    was once slow is tried again.
+    An answer moves the estimate by the share `rate`. Only nearer neighbours count, unless packets may go `anywhere`,
+    as first published. That loops, and about doubles the delay under heavy load.
     """
-    rate, fading = check_number("rate", rate, 0, 1), check_number("fading", fading, 0, 1)
+    rate = check_number("rate", rate, 0, 1)
     return Policy(
         "q-routing",
         _soonest,
-        prepare=lambda setting: _Estimates(np.zeros_like(setting.view.p), rate, fading),
+        prepare=lambda setting: _Estimates(np.zeros_like(setting.view.p), rate, anywhere),
         receive=_answer,
         hear=_revise,
         metric="delay",
@@ -173,7 +189,7 @@ def _best_estimate(view: View, own: _Estimates, node: int, target: int) -> tuple
     best, least = REFUSE, np.inf
     for arc in arcs_of(view, node):
         delay = view.map.length[arc] + view.map.onward[target, arc] + own.excess[target, arc]
-        if delay < least:
+        if delay < least and (own.anywhere or leads_nearer(view, node, target, arc)):
             best, least = arc, delay
     return best, least
 
@@ -191,9 +207,4 @@ def _answer(view: View, own: _Estimates, packet: Record) -> None:
 
 def _revise(view: View, own: _Estimates, event: Record) -> None:
     if event.kind == MESSAGE:
-        excess = own.excess[event.subject]
-        for arc in arcs_of(view, event.node):
-            if arc == event.arc:
-                excess[arc] += own.rate * (event.value - excess[arc])
-            elif excess[arc] > 1e-15:
-                excess[arc] *= 1.0 - own.fading
+        own.excess[event.subject, event.arc] += own.rate * (event.value - own.excess[event.subject, event.arc])

@@ -24,7 +24,7 @@ CALL = np.dtype(
         ],
     )
 )
-_CALLS_PER_ARC = 50
+_CALLS_PER_ARC = 10
 
 
 class Calls(NamedTuple):

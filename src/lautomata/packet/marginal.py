@@ -10,78 +10,80 @@ from lautomata.errors import check_number
 from lautomata.network.sampling import uniform
 from lautomata.packet.events import MESSAGE, NEWS, TIMER, Record
 from lautomata.packet.policy import REFUSE, Policy, Setting, View, arcs_of, wait_at
-from lautomata.packet.vectors import Vectors, announce, beyond, forget_vectors, new_vectors, set_distance, take_vector
+from lautomata.packet.vectors import (
+    Vectors,
+    announce,
+    beyond,
+    checked_period,
+    forget_vectors,
+    new_vectors,
+    set_distance,
+    take_vector,
+)
 
-K = np.array([15000, 0.25, 0.001, 0, 0, 0, 0, 0, 0, 0, 0, 0.0])
+_METER = np.dtype(
+    (np.record, [("work", "f8"), ("watched", "f8"), ("used", "f8"), ("stretch", "f8"), ("marginal", "f8")])
+)
+_KNEE = 0.9
+"""Past this utilisation the quote grows in a straight line. A steeper one sends traffic on ruinous detours."""
+_FLOOR = 1e-4
+
+
+class _Temper(NamedTuple):
+    """A datagram can dodge a queue that happens to be long. A virtual call outlasts the queue, and should not."""
+
+    window: float
+    """The service times over which a link measures its utilisation."""
+    head_start: float
+    """Of the way that the automaton drew, in service times."""
+    slack: float
+    """How much farther than this node, in its link's delays, a neighbour may be and still get packets."""
+    follows_p: bool
+
+
+_TEMPERS = {"datagram": _Temper(15_000.0, 0.15, 1.5, False), "virtual-call": _Temper(4_000.0, 30.0, 0.0, True)}
 
 
 class _Own(NamedTuple):
     vectors: Vectors
-    work: Floats
-    used: Floats
-    seen: Floats
-    queue: Floats
-    marginal: Floats
-    chance: Floats
-    weights: Floats
+    meters: Record
+    cost: Floats
+    """By destination and arc: what the way costs if its queue is empty. It is infinite if the way is barred."""
     step: float
     variability: float
-    k: Floats
+    temper: _Temper
 
 
 def automata(a: float = 0.02, period: float | None = None, learning: bool = True) -> Policy:
-    step = check_number("a", a, 0, 1) if learning else 0.0
+    """Each node draws a way from its automaton, and takes it unless its own queues show a better one.
+
+    Every `period` seconds neighbours exchange marginal distances, and each automaton pursues its best way by the
+    step `a` times the share that it could gain. Without `learning` it keeps its first probabilities.
+    """
+    step, period = check_number("a", a, 0, 1) if learning else 0.0, checked_period(period)
 
     def prepare(setting: Setting) -> _Own:
-        view = setting.view
-        arcs = len(view.ports)
+        view, model = setting.view, setting.model
         ways = np.diff(view.graph.out.start)[view.graph.tail]
-        first = view.map.nearest[:, view.graph.tail] == np.arange(arcs)
+        first = view.map.nearest[:, view.graph.tail] == np.arange(len(ways))
         view.p[:] = np.where(first, np.where(ways > 1, 0.9, 1.0), 0.1 / np.maximum(ways - 1, 1))
-        return _Own(
-            new_vectors(setting, period),
-            np.zeros(arcs),
-            np.zeros(arcs),
-            np.zeros(arcs),
-            np.zeros(arcs),
-            np.zeros(arcs),
-            first * 1.0,
-            np.zeros(ways.max()),
-            step,
-            0.5 if setting.model.sizes == "fixed" else 1.0,
-            K.copy(),
-        )
+        meters, cost = np.zeros(len(ways), dtype=_METER), np.zeros_like(view.p)
+        variability = 0.5 if model.sizes == "fixed" else 1.0
+        return _Own(new_vectors(setting, period), meters, cost, step, variability, _TEMPERS[model.protocol])
 
     return Policy("automata", _draw, prepare=prepare, hear=_exchange, metric="delay", chances=_chances)
 
 
 def _draw(view: View, own: _Own, packet: Record) -> int:
-    first, ways, total = view.graph.out.start[packet.node], 0, 0.0
-    if own.k[3] > 0:
-        best, least = REFUSE, np.inf
-        for arc in arcs_of(view, packet.node):
-            c = own.chance[packet.target, arc]
-            if c > 0:
-                s = view.ports[arc].service
-                score = (
-                    wait_at(view, arc, packet.time) / (1 - own.k[5] * min(own.used[arc], 0.95))
-                    - own.k[1] * s * np.log(c)
-                    + own.k[4]
-                    * (
-                        beyond(view, own.vectors, packet.target, arc)
-                        + view.map.length[arc]
-                        + own.k[6] * (own.marginal[arc] - view.map.length[arc])
-                    )
-                )
-                if score < least:
-                    best, least = arc, score
-        return best
-    for arc in arcs_of(view, packet.node):
-        x = wait_at(view, arc, packet.time) / (view.ports[arc].service * own.k[1])
-        own.weights[ways] = own.chance[packet.target, arc] * np.exp(-min(x, 600.0))
-        total += own.weights[ways]
-        ways += 1
-    return int(first + draw(own.weights[:ways], total * uniform(view.dice, packet.node))) if total > 0 else REFUSE
+    arcs = arcs_of(view, packet.node)
+    drawn = arcs.start + draw(view.p[packet.target][arcs.start : arcs.stop], uniform(view.dice, packet.node))
+    best, least = REFUSE, np.inf
+    for arc in arcs:
+        # A packet that queues holds up later ones too, and the more so the busier the link.
+        cost = own.cost[packet.target, arc] + wait_at(view, arc, packet.time) * own.meters[arc].stretch
+        cost -= (arc == drawn) * own.temper.head_start * view.ports[arc].service
+        best, least = arc if cost < least else best, min(least, cost)
+    return best
 
 
 def _exchange(view: View, own: _Own, event: Record) -> None:
@@ -92,38 +94,52 @@ def _exchange(view: View, own: _Own, event: Record) -> None:
     if event.kind == NEWS:
         forget_vectors(view, own.vectors, node)
     for arc in arcs_of(view, node):
-        port = view.ports[arc]
         if event.kind == TIMER:
-            period = own.vectors.period[node]
-            own.seen[arc] += period
-            weight = min(1.0, period / min(own.k[0] * port.service, own.seen[arc] / 2))
-            own.used[arc] += weight * ((port.work + port.refused - own.work[arc]) / period - own.used[arc])
-            own.queue[arc] += min(1.0, weight * own.k[9]) * (wait_at(view, arc, event.time) - own.queue[arc])
-            own.work[arc] = port.work + port.refused
-        idle = max(1.0 - own.used[arc], 0.03)
-        own.marginal[arc] = (
-            view.map.length[arc]
-            + own.variability * port.service * (1 / idle ** (2 - own.k[7]) - 1)
-            + own.k[8] * own.queue[arc]
-        )
-    first, last = view.graph.out.start[node], view.graph.out.start[node + 1]
+            _measure(view.ports[arc], own.meters[arc], own, own.vectors.period[node], view.map.length[arc])
+        else:  # the loads are about to shift, so the past counts for less
+            own.meters[arc].watched = min(own.meters[arc].watched, 20.0 * own.vectors.period[node])
     for target in range(len(view.p)):
-        best, least = REFUSE, np.inf
-        for arc in arcs_of(view, node):
-            distance = own.marginal[arc] + beyond(view, own.vectors, target, arc)
-            if distance < least:
-                best, least = arc, distance
-        if best != REFUSE:
-            reward(view.p[target][first:last], best - first, own.step, 1e-6)
-        for arc in arcs_of(view, node):
-            own.chance[target, arc] = (view.p[target, arc] + own.k[2]) * (
-                beyond(view, own.vectors, target, arc) < least
-            )
+        distance = _pursue(view, own, node, target)
         if event.kind == TIMER:
-            set_distance(view, own.vectors, node, target, least)
+            set_distance(view, own.vectors, node, target, distance)
     if event.kind == TIMER:
         announce(view, own.vectors, event)
 
 
+@inlined
+def _measure(port: Record, meter: Record, own: _Own, period: float, length: float) -> None:
+    """Update a link's utilisation u and its quote.
+
+    One more packet costs an M/M/1 queue 1 / (1 - u) ** 2 service times. The power here is 1.5, because queues that
+    packets can dodge build up less.
+    """
+    offered = port.work + port.refused
+    meter.watched += period
+    weight = min(1.0, period / min(own.temper.window * port.service, meter.watched / 2.0))
+    meter.used, meter.work = max(meter.used + weight * ((offered - meter.work) / period - meter.used), 1e-9), offered
+    idle = 1.0 - min(meter.used, _KNEE)
+    meter.stretch = idle**-0.75
+    queueing = meter.stretch**2 * (1.0 + 1.5 * max(meter.used - _KNEE, 0.0) / idle) - 1.0
+    meter.marginal = length + own.variability * port.service * queueing
+
+
+@inlined
+def _pursue(view: View, own: _Own, node: int, target: int) -> float:
+    """Cost a node's ways to a destination, move its automaton, and return its marginal distance."""
+    arcs, best, least, mean = arcs_of(view, node), REFUSE, np.inf, 0.0
+    for arc in arcs:
+        distance = own.meters[arc].marginal + beyond(view, own.vectors, target, arc)
+        best, least = arc if distance < least else best, min(least, distance)
+    for arc in arcs:
+        meter, length, rest = own.meters[arc], view.map.length[arc], beyond(view, own.vectors, target, arc)
+        cost = rest + length + view.ports[arc].service * (meter.stretch - 1.0)
+        own.cost[target, arc] = cost if rest < least + own.temper.slack * length else np.inf
+        mean += view.p[target, arc] * min(meter.marginal + rest, 2.0 * least)
+    if best == REFUSE:
+        return least
+    reward(view.p[target][arcs.start : arcs.stop], best - arcs.start, own.step * max(mean / least - 1.0, 0.0), _FLOOR)
+    return mean if own.temper.follows_p else least
+
+
 def _chances(view: View, own: _Own, node: int, target: int) -> Floats:
-    return own.chance[target, view.graph.out.start[node] : view.graph.out.start[node + 1]]
+    return np.array([view.p[target, arc] * (view.map.onward[target, arc] < np.inf) for arc in arcs_of(view, node)])

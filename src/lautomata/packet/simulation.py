@@ -14,10 +14,10 @@ from lautomata.network.simulator import Simulator, Tally, name_ways, share, shar
 from lautomata.network.topology import Topology
 import lautomata.packet.forwarding as loop
 from lautomata.packet.calls import STEP, new_calls
-from lautomata.packet.events import EVENT, NEWS, NONE, PACKET, TIMER, UNUSED, Pool, calendar_of, grown, new_pool
+from lautomata.packet.events import EVENT, NEWS, NONE, PACKET, UNUSED, Pool, calendar_of, grown, new_pool
 from lautomata.packet.model import Model, scales_of
 from lautomata.packet.news import first_map, new_desk
-from lautomata.packet.policy import PORT, Policy, Setting, View, post, schedule
+from lautomata.packet.policy import PORT, Policy, Setting, View, post, schedule, wake
 from lautomata.packet.traffic import Traffic
 
 MAX_IN_FLIGHT = 30_000_000
@@ -69,7 +69,7 @@ class Simulation(Simulator):
         self._traffic.offer(self.conditions.demand, 0.0)
         self._make_room(len(network.nodes))
         for node in range(len(network.nodes)):
-            schedule(self._view, TIMER, 0.0, node, NONE, 0, 0.0)
+            wake(self._view, node, 0.0)
         self.change(self.conditions)
 
     @property

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lautomata._compile import Floats, inlined
+from lautomata.errors import check_number
 from lautomata.packet.events import Record
 from lautomata.packet.policy import Setting, View, arcs_of, send, wake
 
@@ -23,6 +24,10 @@ class Vectors(NamedTuple):
     """By node and destination."""
     heard: Floats
     """By destination and arc."""
+
+
+def checked_period(period: float | None) -> float | None:
+    return None if period is None else check_number("period", period, 1e-9)
 
 
 def new_vectors(setting: Setting, period: float | None) -> Vectors:
