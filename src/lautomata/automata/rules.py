@@ -28,8 +28,6 @@ from lautomata.errors import InputError, check_count, check_name, check_number
 Update = Callable[[Floats, int, float, float, Floats, Floats], None]
 
 MAX_ACTIONS = 10_000_000
-# Left to decay, a probability sticks among the subnormal numbers, where arithmetic is many times slower.
-_LEAST_FLOOR = 1e-200
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +72,8 @@ class Rule:
         return self.first.copy()
 
     def __str__(self) -> str:
-        shown = [f"{key}={value:g}" for key, value in self.settings.items() if np.isscalar(value) and value]
+        numbers = {key: value for key, value in self.settings.items() if isinstance(value, int | float)}
+        shown = [f"{key}={value:g}" for key, value in numbers.items() if value or key == "a"]
         return " ".join([self.name, *shown])
 
 
@@ -156,7 +155,7 @@ def make_rule(
     }
     settings = {option: values[option] for option in family.options}
     parameters = np.array([*(settings.get(option, 0.0) for option in values), family.variant], dtype=np.float64)
-    parameters[updates.FLOOR] = max(parameters[updates.FLOOR], _LEAST_FLOOR)
+    parameters[updates.FLOOR] = max(parameters[updates.FLOOR], updates.LEAST_FLOOR)
     limit: Callable[[Floats], Floats] | None = None
     if family.update is updates.classic:
         limit = partial(_classic_shares, family.variant, int(values["depth"]))
@@ -236,4 +235,5 @@ def _classic_shares(kind: int, depth: int, penalties: Floats) -> Floats:
         odds = np.log1p(-outward) - np.log(outward)
         stays = np.array([np.logaddexp.reduce(each * np.arange(depth)) for each in odds]) - np.log(outward)
     shares: Floats = np.exp(stays - stays.max())
-    return shares / shares.sum()
+    shares /= shares.sum()
+    return shares

@@ -9,6 +9,8 @@ A, B, FLOOR, DEPTH, TRIES, FORGET, VARIANT = range(7)
 # The bits of VARIANT for pursuit, and its values for the classic machines.
 DISCRETE, ON_REWARD = 1, 2
 TSETLIN, KRINSKY, KRYLOV = range(3)
+# Left to decay, a probability sticks among the subnormal numbers, where arithmetic is many times slower.
+LEAST_FLOOR = 1e-200
 
 
 @lean

@@ -1,0 +1,183 @@
+"""`learn`: run rules in an environment, many times each, and compare them with each other and with theory."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from threading import Lock
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lautomata._compile import Floats, Ints
+from lautomata.automata.automaton import first_probabilities
+from lautomata.automata.ensemble import Plan, Runs, run_ensemble
+from lautomata.automata.environments import Environment, make_environment
+from lautomata.automata.results import LearningResult, Passage, RuleResult
+from lautomata.automata.rules import RULES, Rule, make_rule
+from lautomata.automata.theory import best_split, equilibrium
+from lautomata.errors import InputError, check_count, check_number
+from lautomata.estimates import Estimate, estimate, estimates, settle_seed
+from lautomata.parallel import Progress
+
+DEFAULT_RULES = ("lri", "lrp", "pursuit", "bayes", "tsetlin")
+DEFAULT_PENALTIES = (0.2, 0.4, 0.8)
+MAX_STEPS = 10**13  # in all runs of all rules
+MAX_PROBABILITIES = 20_000_000  # runs times actions
+
+
+def learn(
+    rule: str | Rule | Sequence[str | Rule] = DEFAULT_RULES,
+    environment: Environment | None = None,
+    *,
+    a: float | Sequence[float] | None = None,
+    b: float | None = None,
+    floor: float | None = None,
+    depth: int | None = None,
+    tries: int | None = None,
+    forget: float | None = None,
+    start: ArrayLike | None = None,
+    steps: int = 10_000,
+    warmup: int | None = None,
+    runs: int = 200,
+    threshold: float = 0.99,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    **world: Any,
+) -> LearningResult:
+    """Run each rule `runs` times for `steps` steps. All rules meet the same random numbers.
+
+    Give an `environment`, or else `penalties=` and the other options of `make_environment`. The options from `a` to
+    `forget` go to each named rule that takes them, and several values of `a` run such a rule once with each. Shares and
+    penalties leave out the first `warmup` steps, a tenth by default. A run has converged once some probability reaches
+    `threshold`.
+
+    >>> result = learn("lrp", penalties=[0.2, 0.4, 0.8], seed=1)
+    >>> result[0].share.mean.round(2), result[0].predicted.round(2)
+    (array([0.57, 0.29, 0.14]), array([0.57, 0.29, 0.14]))
+    """
+    environment = _environment(environment, world)
+    options = {"b": b, "floor": floor, "depth": depth, "tries": tries, "forget": forget}
+    wanted = list(rule) if isinstance(rule, list | tuple) else [rule]
+    rules, notes = _rules(wanted, a, options), _idle_options(wanted, {"a": a, **options})
+    steps, runs = check_count("steps", steps, 1), check_count("runs", runs, 1, MAX_PROBABILITIES // environment.actions)
+    check_count("rules times runs times steps", len(rules) * runs * steps, 1, MAX_STEPS)
+    warmup = steps // 10 if warmup is None else check_count("warmup", warmup, 0, steps - 1)
+    threshold, seed = check_number("threshold", threshold, 0, 1, above=True), settle_seed(seed)
+    plans = [
+        Plan(
+            each,
+            environment,
+            first_probabilities(each, environment.actions, start),
+            steps,
+            warmup,
+            runs,
+            threshold,
+            seed,
+        )
+        for each in rules
+    ]
+    advanced = _counter((len(rules) + (environment.penalties_at is None)) * runs * steps, progress)
+    chance = _chance(plans[0], jobs, advanced)
+    results = tuple(_analyse(plan, run_ensemble(plan, jobs, advanced), chance) for plan in plans)
+    settings = {
+        "rules": [{"rule": each.name, **each.settings} for each in rules],
+        "environment": {"name": environment.name, **environment.settings},
+        "start": None if start is None else plans[0].start.tolist(),
+        "steps": steps,
+        "warmup": warmup,
+        "runs": runs,
+        "threshold": threshold,
+        "seed": seed,
+    }
+    optimum = _penalty_at(environment, best_split(environment))
+    return LearningResult(results, chance, optimum, plans[0].moments, MappingProxyType(settings), notes)
+
+
+def _environment(environment: Environment | None, world: dict[str, Any]) -> Environment:
+    if environment is None:
+        return make_environment(**{"penalties": DEFAULT_PENALTIES, **world})
+    if not isinstance(environment, Environment):
+        raise InputError(f"environment is {environment!r:.40}, not an Environment. Pass numbers as penalties=.")
+    if world:
+        raise InputError(f"{next(iter(world))} cannot be given together with an environment. Give one or the other.")
+    return environment
+
+
+def _rules(wanted: list[Any], a: Any, options: dict[str, Any]) -> list[Rule]:
+    sizes = list(a) if np.ndim(a) else [a]
+    rules: list[Rule] = []
+    for each in wanted:
+        made = [make_rule(each, a=size, **options) for size in sizes]
+        rules += [one for index, one in enumerate(made) if index == 0 or one.settings != made[index - 1].settings]
+    if not rules:
+        raise InputError("there is no rule to run. Give at least one rule, and one value of a.")
+    return rules
+
+
+def _idle_options(wanted: list[Any], options: dict[str, Any]) -> tuple[str, ...]:
+    taken = {option for each in wanted if isinstance(each, str) for option in RULES[each].options}
+    if "b" in taken and options["b"] is None:
+        taken.add("a")  # b follows from it
+    idle = [option for option, value in options.items() if value is not None and option not in taken]
+    return tuple(f"None of the rules named takes {option}, so it had no effect." for option in idle)
+
+
+def _counter(total: int, progress: Progress | None) -> Callable[[int], None]:
+    done, lock = 0, Lock()
+
+    def advanced(steps: int) -> None:
+        nonlocal done
+        if progress:
+            with lock:
+                done += steps
+                progress(done / total)
+
+    return advanced
+
+
+def _chance(plan: Plan, jobs: int | None, advanced: Callable[[int], None]) -> Estimate:
+    """Return the average penalty with learning off and all actions equally likely: exact, or else measured."""
+    even = np.full(len(plan.start), 1.0 / len(plan.start))
+    if (exact := _penalty_at(plan.environment, even)) is not None:
+        return Estimate(exact, exact, exact)
+    frozen = replace(plan, rule=make_rule("lri", a=0), start=even)
+    return estimate(run_ensemble(frozen, jobs, advanced).responses / (plan.steps - plan.warmup), 0, 1)
+
+
+def _penalty_at(environment: Environment, p: Floats | None) -> float | None:
+    return None if p is None or environment.penalties_at is None else float(p @ environment.penalties_at(p))
+
+
+def _analyse(plan: Plan, runs: Runs, chance: Estimate) -> RuleResult:
+    rule, environment, measured = plan.rule, plan.environment, plan.steps - plan.warmup
+    penalty = estimate(runs.responses / measured, 0, 1)
+    history, squares = runs.sums.sum(axis=0) / plan.runs, runs.squares.sum(axis=0) / plan.runs
+    late = plan.moments > plan.warmup
+    spread = np.sqrt(np.maximum(squares[late].mean(axis=0) - history[late].mean(axis=0) ** 2, 0.0))
+    right = None
+    if environment.autonomous:
+        right = runs.penalties[np.arange(plan.runs), runs.p.argmax(axis=1)] == runs.penalties.min(axis=1)
+    predicted = equilibrium(rule, environment, start=plan.start)
+    switched = environment.switch is not None and environment.switch[0] < plan.steps
+    return RuleResult(
+        rule=str(rule),
+        share=estimates(runs.counts / measured, 0, 1),
+        penalty=penalty,
+        expedient=None if penalty.high is None or chance.low is None else penalty.high < chance.low,
+        predicted=predicted,
+        predicted_penalty=_penalty_at(environment, predicted),
+        accuracy=None if right is None else estimate(right, 0, 1),
+        convergence=_passage(runs.converged) if rule.gradual else None,
+        adjustment=_passage(runs.adjusted) if switched else None,
+        spread=spread if rule.gradual else None,
+        history=history,
+        final=runs.p,
+        final_penalties=runs.penalties.mean(axis=0) if environment.shows_penalties else None,
+    )
+
+
+def _passage(steps: Ints) -> Passage:
+    reached = steps[steps >= 0]
+    return Passage(len(reached) / len(steps), estimate(reached, 0) if len(reached) else None)

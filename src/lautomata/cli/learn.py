@@ -1,0 +1,93 @@
+"""`lautomata learn`"""
+
+from typing import Annotated, Any
+
+import typer
+
+from lautomata.cli.common import Jobs, Json, Seed, progress_bar
+from lautomata.errors import InputError
+
+_RULE_HELP = (
+    "lri, lrp, lrp-thesis, lrep, lip, lrr, lpp, nonlinear, hybrid, dlri, pursuit, pursuit-ri, dpursuit, dpursuit-ri, "
+    "bayes, tsetlin, krinsky or krylov. Repeatable.  [default: lri, lrp, pursuit, bayes and tsetlin]"
+)
+
+
+def _numbers_option(text: str) -> Any:
+    return typer.Option(metavar="X,Y,...", help=text)
+
+
+def learn(
+    rule: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_RULE_HELP)] = None,
+    penalties: Annotated[
+        list[str] | None, _numbers_option("Each action's penalty. Repeat it for a schedule.  [default: 0.2,0.4,0.8]")
+    ] = None,
+    a: Annotated[list[float] | None, typer.Option("--a", help="Step on reward. Repeatable.  [default: 0.01]")] = None,
+    b: Annotated[float | None, typer.Option("--b", help="Step on penalty.  [default: follows from --a]")] = None,
+    floor: Annotated[float | None, typer.Option(help="Least probability that a reward leaves.  [default: 0]")] = None,
+    depth: Annotated[int | None, typer.Option(help="A classic machine's states per action.  [default: 4]")] = None,
+    tries: Annotated[int | None, typer.Option(help="Steps per action before pursuit moves.  [default: 10]")] = None,
+    forget: Annotated[float | None, typer.Option(help="How fast pursuit and bayes forget.  [default: 0]")] = None,
+    start: Annotated[str | None, _numbers_option("First probabilities.  [default: even]")] = None,
+    responses: Annotated[str, typer.Option(help="p (0 or 1), q (one of --levels values) or s (any value).")] = "p",
+    levels: Annotated[int, typer.Option(help="Values that a Q-model response can take.")] = 5,
+    phase: Annotated[list[int] | None, typer.Option(help="Steps that each --penalties holds. Repeatable.")] = None,
+    repeat: Annotated[bool, typer.Option("--repeat", help="Start the schedule again when it ends.")] = False,
+    exponent: Annotated[str | None, _numbers_option("Model B: multiply each penalty by p to this power.")] = None,
+    theta: Annotated[str | None, _numbers_option("Model A: a penalty's rise when its action is taken.")] = None,
+    phi: Annotated[str | None, _numbers_option("Model A: a penalty's fall when another is taken.")] = None,
+    steps: Annotated[int, typer.Option(help="Steps in a run.")] = 10_000,
+    warmup: Annotated[int | None, typer.Option(help="Of those, steps not measured.  [default: a tenth]")] = None,
+    runs: Annotated[int, typer.Option(help="Independent runs of each rule.")] = 200,
+    threshold: Annotated[float, typer.Option(help="The probability at which a run has converged.")] = 0.99,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Run learning rules in an environment, and compare them with each other and with theory.
+
+    \b
+    Examples:
+      lautomata learn --rule lri --rule lrp --penalties 0.2,0.4,0.8
+      lautomata learn --rule lrep --a 0.05 --penalties 0.2,0.6 --penalties 0.6,0.2 --phase 5000
+    """
+    from lautomata.automata import learning
+    from lautomata.report.terminal import show
+
+    sets = [_numbers("penalties", text) for text in penalties or []] or [list(learning.DEFAULT_PENALTIES)]
+    with progress_bar("Learning") as progress:
+        result = learning.learn(
+            rule or learning.DEFAULT_RULES,
+            a=a or None,
+            b=b,
+            floor=floor,
+            depth=depth,
+            tries=tries,
+            forget=forget,
+            start=_numbers("start", start),
+            penalties=sets if phase or len(sets) > 1 else sets[0],
+            responses=responses,
+            levels=levels,
+            phase=phase or None,
+            repeat=repeat,
+            exponent=_numbers("exponent", exponent),
+            theta=_numbers("theta", theta),
+            phi=_numbers("phi", phi),
+            steps=steps,
+            warmup=warmup,
+            runs=runs,
+            threshold=threshold,
+            seed=seed,
+            jobs=jobs,
+            progress=progress,
+        )
+    show(result, as_json=as_json)
+
+
+def _numbers(option: str, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(word) for word in text.split(",")]
+    except ValueError:
+        raise InputError(
+            f"--{option} is {text!r:.60}, but must be numbers with commas between, such as 0.2,0.8."
+        ) from None

@@ -1,0 +1,29 @@
+"""`lautomata reproduce`"""
+
+from typing import Annotated
+
+import typer
+
+from lautomata.cli.common import Jobs, Json, Seed, progress_bar
+
+
+def reproduce(
+    experiment: Annotated[
+        list[str] | None, typer.Option(help="An experiment to run, such as 1a or jobs. Repeatable.  [default: all]")
+    ] = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Run the thesis's experiments, and print theory beside measurement.
+
+    \b
+    Example:
+      lautomata reproduce --experiment 2 --experiment 3
+    """
+    from lautomata.report.terminal import show
+    from lautomata.study import experiments
+
+    with progress_bar("Experimenting") as progress:
+        result = experiments.reproduce(experiment or None, seed=seed, jobs=jobs, progress=progress)
+    show(result, as_json=as_json)

@@ -1,0 +1,1 @@
+"""Studies: the thesis's experiments, and sweeps over any job."""

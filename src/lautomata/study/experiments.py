@@ -1,0 +1,178 @@
+"""The thesis's experiments, each with theory beside measurement. To add one, add a function to `EXPERIMENTS`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from lautomata._compile import Floats
+from lautomata.automata.environments import model_a, model_b
+from lautomata.automata.learning import learn
+from lautomata.automata.scheduling import processors
+from lautomata.errors import InputError, check_name
+from lautomata.estimates import Estimate, settle_seed
+from lautomata.parallel import Progress, count_jobs
+from lautomata.summary import Summary, Table, plain
+
+_RUNS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """One experiment's figure. `theory` is its limit, and `expected` its value for runs of the length used."""
+
+    title: str
+    figure: str
+    theory: float
+    expected: float
+    tolerance: float
+    measured: Estimate
+    beside: Mapping[str, float] = field(default_factory=dict)
+    """Other figures to read it against."""
+    history: Mapping[str, Floats] = field(default_factory=dict)
+    """Series to plot against the one named "step"."""
+
+    @property
+    def holds(self) -> bool:
+        return abs(self.measured.mean - self.expected) <= self.tolerance
+
+
+Experiment = Callable[[int, int | None], Finding]
+"""A function of the seed and the number of cores."""
+
+
+def _model_a(
+    theta: tuple[float, float], phi: tuple[float, float], expected: float, seed: int, jobs: int | None
+) -> Finding:
+    result = learn("lri", model_a(theta, phi), a=0.02, steps=700, warmup=0, runs=_RUNS, seed=seed, jobs=jobs)
+    run, theory = result[0], (theta[1] + phi[0]) / (sum(theta) + sum(phi))
+    assert run.final_penalties is not None
+    rising = theta[0] * theta[1] > phi[0] * phi[1]
+    return Finding(
+        f"L_R-I, Model A, penalties {'rise' if rising else 'fall'}",
+        "mean p1",
+        theory,
+        expected,
+        0.01,
+        run.share[0],
+        {"final c1": run.final_penalties[0], "final c2": run.final_penalties[1]},
+        {"step": result.moments.astype(float), "p1": run.history[:, 0]},
+    )
+
+
+def _model_b(rule: str, title: str, expected: float, tolerance: float, seed: int, jobs: int | None) -> Finding:
+    k = np.array([0.1, 0.7])
+    result = learn(rule, model_b(k), a=0.01, steps=3_000, warmup=0, runs=_RUNS, seed=seed, jobs=jobs)
+    run = result[0]
+    assert run.predicted is not None
+    # L_R-I should equalise the penalties, and L_R-P their rates.
+    label, power = ("final c{}", 1) if rule == "lri" else ("final p{0} c{0}", 2)
+    equalised = (k * run.final**power).mean(axis=0)
+    return Finding(
+        title,
+        "mean p1",
+        float(run.predicted[0]),
+        expected,
+        tolerance,
+        run.share[0],
+        {label.format(action + 1): value for action, value in enumerate(equalised)},
+        {"step": result.moments.astype(float), "p1": run.history[:, 0]},
+    )
+
+
+def _job_scheduling(seed: int, jobs: int | None) -> Finding:
+    arrivals = 6.0
+    world = processors([4.0, 2.0, 1.0], arrivals, room=5)
+    result = learn("lri", world, a=0.0005, steps=400_000, runs=16, seed=seed, jobs=jobs)
+    run = result[0]
+    assert run.predicted_penalty is not None
+    assert result.optimum is not None
+    assert run.penalty.low is not None
+    assert run.penalty.high is not None
+    theory = arrivals * (1 - run.predicted_penalty)
+    return Finding(
+        "L_R-I shares jobs among processors",
+        "throughput",
+        theory,
+        theory,
+        0.02,
+        Estimate(*(arrivals * (1 - lost) for lost in (run.penalty.mean, run.penalty.high, run.penalty.low))),
+        {"best split": arrivals * (1 - result.optimum), "even split": arrivals * (1 - result.chance.mean)},
+        {"step": result.moments.astype(float)} | {f"p{index + 1}": p for index, p in enumerate(run.history.T)},
+    )
+
+
+# These runs are too short to reach their limits, so `expected` comes from an independent simulation of the same length.
+EXPERIMENTS: dict[str, Experiment] = {
+    "1a": partial(_model_a, (0.0044, 0.0012), (0.0004, 0.0004), 0.251),
+    "1b": partial(_model_a, (0.0004, 0.0004), (0.0012, 0.0044), 0.253),
+    "2": partial(_model_b, "lri", "L_R-I, Model B", 0.810, 0.01),
+    "3": partial(_model_b, "lrp", "L_R-P, Model B", 0.715, 0.005),
+    "jobs": _job_scheduling,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Reproduction:
+    """Each experiment's finding, by name."""
+
+    experiments: Mapping[str, Finding]
+    settings: Mapping[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = [{"name": name, **vars(found), "holds": found.holds} for name, found in self.experiments.items()]
+        return {"experiments": plain(rows), "settings": plain(self.settings)}
+
+    def summary(self) -> Summary:
+        found = self.experiments.items()
+        figures = [
+            [name, each.figure, f"{each.theory:.4f}", f"{each.expected:.4f}", f"{each.measured:.4f}", _yes(each.holds)]
+            for name, each in found
+        ]
+        context = [
+            [name, each.title, ", ".join(f"{label} {value:.4f}" for label, value in each.beside.items())]
+            for name, each in found
+        ]
+        header = ["name", "figure", "theory", "expected", "measured", "holds"]
+        failed = [name for name, each in found if not each.holds]
+        return Summary(
+            f"Outside tolerance: {', '.join(failed)}." if failed else "Every measurement is within its tolerance.",
+            [
+                Table("Experiments", ["name", "experiment", "other figures"], context, labels=3),
+                Table(f"Theory and measurement (seed {self.settings['seed']})", header, figures, labels=2),
+            ],
+            ['"theory" is the limit, and "expected" the value for runs of this length.'],
+        )
+
+
+def reproduce(
+    experiment: str | Sequence[str] | None = None,
+    *,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Reproduction:
+    """Run the experiments named, or all of them.
+
+    >>> finding = reproduce("3", seed=1).experiments["3"]
+    >>> round(finding.theory, 4), finding.holds
+    (0.7257, True)
+    """
+    wanted = [experiment] if isinstance(experiment, str) else EXPERIMENTS if experiment is None else experiment
+    names = list(dict.fromkeys(check_name("experiment", name, EXPERIMENTS) for name in wanted))
+    if not names:
+        raise InputError("the list of experiments is empty. Name one, or leave it out to run them all.")
+    seed, jobs = settle_seed(seed), count_jobs(jobs)
+    findings = {}
+    for name in names:
+        findings[name] = EXPERIMENTS[name](seed, jobs)
+        if progress:
+            progress(len(findings) / len(names))
+    return Reproduction(MappingProxyType(findings), MappingProxyType({"experiment": names, "seed": seed}))
+
+
+def _yes(holds: bool) -> str:
+    return "yes" if holds else "NO"
