@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lautomata._compile import Floats
+from lautomata._compile import Floats, lean
 from lautomata.automata.automaton import Automaton
 from lautomata.automata.cala import cala_step
 from lautomata.automata.checks import check_numbers
@@ -19,10 +19,11 @@ from lautomata.summary import Summary, Table, plain
 
 MAX_VARIABLES = 100
 # Shares of the budget. The rest measures the answer.
-_SURVEY, _RACE, _POLISH = 0.25, 0.42, 0.3
+_SURVEY, _RACE, _POLISH = 0.3, 0.42, 0.26
 _MOST_VALLEYS = 6
-# The least sigma of a search at its start, after the race and at the end, as shares of each variable's range.
-_WIDE, _MIDDLE, _NARROW = 0.06, 0.03, 0.02
+_ROUND = 6  # evaluations
+_RATE, _LAST_RATE, _SIGMA_PACE = 0.8, 0.25, 0.25
+_LEAST_SIGMA, _MOST_SIGMA = 1e-9, 0.2  # as shares of a variable's range
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +73,12 @@ def minimize(
     box = _check_bounds(bounds)
     evaluations, seed = check_count("evaluations", evaluations, 100, 20_000_000 // len(box)), settle_seed(seed)
     score, generator = _Scorer(function, box, evaluations), stream(seed)
-    starts = _survey(score, int(_SURVEY * evaluations), generator)
-    searches = [_Search(start, score, generator) for start in starts]
-    winner = _race(searches, int(_RACE * evaluations) // 2, score.values[: score.used].copy(), seed)
-    best = winner.polish(int(_POLISH * evaluations) // 2)
+    surveyed = int(_SURVEY * evaluations)
+    # Searches start on the scale of the gaps between the surveyed points.
+    sigma = min(max(0.25 * surveyed ** (-1 / len(box)), 0.02), _MOST_SIGMA)
+    searches = [_Search(start, sigma, score, generator) for start in _survey(score, surveyed, 2 * sigma, generator)]
+    winner = _race(searches, int(_RACE * evaluations) // _ROUND, score.values[:surveyed], seed)
+    best = winner.polish(int(_POLISH * evaluations) // _ROUND)
     value = estimate([score(best) for _ in range(evaluations - score.used)])
     valleys = score.place(np.array([best if search is winner else search.mean for search in searches]))
     settings = MappingProxyType({"bounds": box.tolist(), "evaluations": evaluations, "seed": seed})
@@ -115,67 +118,67 @@ class _Scorer:
 class _Search:
     """One continuous-action automaton for each variable, all learning from a common response."""
 
-    def __init__(self, start: Floats, score: _Scorer, generator: np.random.Generator) -> None:
-        self.mean, self.sigma = start.copy(), np.full(len(start), _WIDE)
+    def __init__(self, start: Floats, sigma: float, score: _Scorer, generator: np.random.Generator) -> None:
+        self.mean, self.sigma = start.copy(), np.full(len(start), sigma)
         self.score, self.generator = score, generator
-        self.values: list[float] = []  # at the mean, step by step
-        self.typical = 0.0  # the recent size of the difference that a trial makes
+        self.level = math.inf  # the recent mean value
 
-    def step(self, least_sigma: float, rate: float) -> float:
-        """Try one point against the mean, and return the mean's value."""
-        width = np.maximum(self.sigma, least_sigma)
-        trial = self.mean + width * self.generator.standard_normal(len(width))
-        at_trial, at_mean = self.score(trial), self.score(self.mean)
-        self.values.append(at_mean)
-        self.typical += (abs(at_trial - at_mean) - self.typical) / min(len(self.values), 10)
-        # Scaled so, a step is the same share of sigma whatever the function's units.
-        excess = min(max((at_trial - at_mean) / self.typical, -2.0), 2.0) if self.typical else 0.0
-        rate /= math.sqrt(len(width))
-        for index, each in enumerate(width):
-            mean, sigma = cala_step(self.mean[index], each, trial[index], excess * each**2, rate, 1.0, least_sigma)
-            self.mean[index], self.sigma[index] = min(max(mean, 0.0), 1.0), min(sigma, 2 * least_sigma)
-        return at_mean
+    def step(self, rate: float) -> float:
+        """Try a round of points, in pairs on opposite sides of the mean, and return their mean value."""
+        offsets = self.sigma * self.generator.standard_normal((_ROUND // 2, len(self.mean)))
+        trials = self.mean + np.vstack([offsets, -offsets])
+        values = np.array([self.score(trial) for trial in trials])
+        # The round's own mean and spread stand in for the response at the mean, and take away the function's units.
+        value, spread = float(values.mean()), float(values.std())
+        if spread > 0.0:
+            _learn_round(self.mean, self.sigma, trials, (values - value) / spread, rate)
+        self.level = value if self.level == math.inf else (self.level + value) / 2
+        return value
 
-    def level(self) -> float:
-        """Return the mean value over the later half of the search."""
-        return float(np.mean(self.values[len(self.values) // 2 :])) if self.values else math.inf
-
-    def polish(self, steps: int) -> Floats:
-        """Go on with shrinking steps, and return the mean's average over the later half, where noise cancels."""
-        trail = []
-        for least_sigma, rate in zip(
-            np.geomspace(_MIDDLE, _NARROW, steps), np.geomspace(0.2, 0.03, steps), strict=True
-        ):
-            self.step(least_sigma, rate)
-            trail.append(self.mean.copy())
-        centre: Floats = np.array(trail[steps // 2 :]).mean(axis=0)
-        return centre
+    def polish(self, rounds: int) -> Floats:
+        """Go on with shrinking steps. Return the later means' average, in which noise cancels."""
+        means, weights = [], []
+        for rate in np.geomspace(_RATE, _LAST_RATE, rounds):
+            self.step(rate)
+            means.append(self.mean.copy())
+            weights.append(self.sigma**-2)
+        return np.asarray(np.average(means[rounds // 2 :], axis=0, weights=weights[rounds // 2 :]))
 
 
-def _survey(score: _Scorer, count: int, generator: np.random.Generator) -> Floats:
-    """Evaluate a Latin hypercube, and return the lowest points that lie apart from each other."""
+@lean
+def _learn_round(mean: Floats, sigma: Floats, trials: Floats, excess: Floats, rate: float) -> None:
+    for variable in range(len(mean)):
+        centre, width, shift, growth = mean[variable], sigma[variable], 0.0, 0.0
+        for trial in range(len(trials)):
+            # With the excess in units of sigma squared, a step is the same share of sigma however small that is.
+            moved, resized = cala_step(centre, width, trials[trial, variable], excess[trial] * width**2, rate, 0.0, 0.0)
+            shift += (moved - centre) / len(trials)
+            growth += (resized / width - 1.0) / len(trials)
+        mean[variable] = min(max(centre + shift, 0.0), 1.0)
+        sigma[variable] = min(max(width * math.exp(_SIGMA_PACE * growth), _LEAST_SIGMA), _MOST_SIGMA)
+
+
+def _survey(score: _Scorer, count: int, apart: float, generator: np.random.Generator) -> Floats:
+    """Evaluate a Latin hypercube, and return the lowest points that lie `apart` from each other."""
     variables = len(score.low)
     strata = generator.permuted(np.tile(np.arange(count), (variables, 1)), axis=1).T
     points = (strata + generator.random((count, variables))) / count
     values = np.array([score(point) for point in points])
     starts: list[Floats] = []
-    while np.isfinite(values).any() and len(starts) < min(_MOST_VALLEYS, count // 12):
+    while np.isfinite(values).any() and len(starts) < min(count // (12 + 8 * variables) + 1, _MOST_VALLEYS):
         starts.append(points[values.argmin()])
-        values[abs(points - starts[-1]).max(axis=1) < 2 * _WIDE] = np.inf
+        values[abs(points - starts[-1]).max(axis=1) < apart] = np.inf
     return np.array(starts)
 
 
-def _race(searches: list[_Search], steps: int, surveyed: Floats, seed: int) -> _Search:
-    """Share the steps among the searches, evenly at first and then by pursuit. Return the lowest."""
-    fair = steps // len(searches)
-    chooser = Automaton(
-        len(searches), "pursuit", a=min(5 / steps, 1), tries=fair // 2, forget=min(5 / fair, 1), seed=seed
-    )
+def _race(searches: list[_Search], rounds: int, surveyed: Floats, seed: int) -> _Search:
+    """Give each search an even share of half the rounds, and the rest by pursuit. Return the lowest."""
+    even = rounds // (2 * len(searches))
+    pursued = rounds - even * len(searches)
+    chooser = Automaton(len(searches), "pursuit", a=min(3 / pursued, 1), tries=even, forget=0.5, seed=seed)
     lowest = surveyed.min()
     span = float(np.median(surveyed) - lowest) or float(np.ptp(surveyed)) or 1.0
-    for _ in range(steps):
-        search = searches[action := chooser.choose()]
-        gone = min(len(search.values) / fair, 1.0)
-        value = search.step(_WIDE * (_MIDDLE / _WIDE) ** gone, 0.3 - 0.1 * gone)
-        chooser.update(action, 0.5 + math.atan((value - lowest) / span) / math.pi)
-    return min(searches, key=_Search.level)
+    for turn in range(rounds):
+        action = turn % len(searches) if turn < rounds - pursued else chooser.choose()
+        chooser.update(action, 0.5 + math.atan((searches[action].step(_RATE) - lowest) / span) / math.pi)
+    return min(searches, key=lambda search: search.level)

@@ -13,7 +13,7 @@ import numpy as np
 from lautomata._compile import Floats
 from lautomata.automata import router_core as core
 from lautomata.automata.chance import KEYS
-from lautomata.automata.router_core import MAX_LATENCY, choose, report
+from lautomata.automata.router_core import MAX_LATENCY
 from lautomata.errors import InputError, check_number, located, suggest
 from lautomata.estimates import settle_seed, stream
 from lautomata.files import PathLike
@@ -118,11 +118,7 @@ class Router(Generic[Choice]):
         head = self._state[core.HEAD]
         head[core.ENABLED] = len(self._seats)
         self._settle()
-        # Compile or load the steps now, on a scratch column, so that no request waits for that.
-        scratch = np.zeros((core.FIELDS, core.HEAD_SIZE))
-        choose(scratch, 0.0)
-        report(scratch, 0, 0.0, 0.0, -1.0)
-        core.withdraw(scratch, 0, 0.0)
+        self._choose, self._report, self._withdraw = core.entry_points()
 
     # `choose` and `report` run once a request, so they call no Python helper, and `Ticket` has no `__init__`.
     def choose(self) -> Ticket[Choice]:
@@ -130,7 +126,7 @@ class Router(Generic[Choice]):
         ticket: Ticket[Choice] = Ticket()
         with self._lock:
             ticket._start = now = self._clock()
-            column = choose(self._state, now)
+            column = self._choose(self._state, now)
             if column < 0:
                 raise NoChoiceError("the router has no enabled choice. Add or enable one.")
             ticket._seat = seat = self._seats[column]
@@ -158,7 +154,7 @@ class Router(Generic[Choice]):
             elif latency is None:
                 latency = now - start if now > start else 0.0
             if column >= 0:
-                report(self._state, column, start, now, latency)
+                self._report(self._state, column, start, now, latency)
 
     def cancel(self, ticket: Ticket[Choice]) -> None:
         """End a request that says nothing about its choice, such as one that was never sent."""
@@ -167,7 +163,7 @@ class Router(Generic[Choice]):
                 raise _refusal(ticket)
             ticket._router = None
             if ticket._seat.column >= 0:
-                core.withdraw(self._state, ticket._seat.column, ticket._start)
+                self._withdraw(self._state, ticket._seat.column, ticket._start)
 
     def add(self, choice: Choice) -> None:
         """Add a choice. The next request tries it."""

@@ -5,6 +5,9 @@ belongs to the router as a whole. One array, because each further argument adds 
 """
 
 import math
+from typing import Any
+
+from numba import float64, int64
 
 from lautomata._compile import _LEAN, F, Floats, _cached, inlined
 from lautomata.automata.chance import uniform_at
@@ -40,6 +43,23 @@ _FOLLOW_UP_STEP = 0.4
 def _brief(function: F) -> F:
     """Compile a lean function that keeps the GIL: handing it over would take longer than the work."""
     return _cached(function, {**_LEAN, "nogil": False})
+
+
+def entry_points() -> tuple[Any, Any, Any]:
+    """Compile or load `choose`, `report` and `withdraw`, so that no request waits for that.
+
+    Return their machine code, which is quicker to call than a dispatcher that first looks at the arguments' types.
+    """
+    state = float64[:, ::1]
+    return (
+        _entry(choose, state, float64),
+        _entry(report, state, int64, float64, float64, float64),
+        _entry(withdraw, state, int64, float64),
+    )
+
+
+def _entry(function: Any, *types: Any) -> Any:
+    return function.compile(types) if hasattr(function, "compile") else function  # as under NUMBA_DISABLE_JIT
 
 
 @_brief
@@ -121,6 +141,8 @@ def _estimate(state: Floats, column: int, latency: float, load: float) -> None:
     weight = state[WEIGHT, column] / (1.0 + age * (1.0 + 0.5 * age))
     if failed and state[STREAK, column] > 0.0:
         weight *= 0.5  # failures in a row are an outage, not bad luck
+    elif state[STREAK, column] >= 3.0:
+        weight = 0.0  # the outage may be over; if not, the next failure will count for much
     state[WEIGHT, column] = weight = min(weight + 1.0, head[WINDOW])
     state[SEEN, column] = head[REPORTS]
     state[REPORTED, column] += 1.0

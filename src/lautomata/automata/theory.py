@@ -54,15 +54,15 @@ def best_split(environment: Environment) -> Floats | None:
         return np.where(np.arange(len(even)) == penalties_at(even).argmin(), 1.0, 0.0)
     if len(even) > _MOST_ACTIONS:
         return None
-    from scipy.optimize import LinearConstraint, minimize
+    from scipy.optimize import minimize
 
     scale = float(even @ penalties_at(even)) or 1.0
     found = minimize(
         lambda p: float(p @ penalties_at(np.clip(p, 0, 1))) / scale,
         even,
         method="SLSQP",
-        bounds=[(0, 1)] * len(even),
-        constraints=LinearConstraint(np.ones(len(even)), 1, 1),
+        bounds=[(0.0, 1.0)] * len(even),
+        constraints={"type": "eq", "fun": lambda p: p.sum() - 1.0},
         tol=1e-14,
         options={"maxiter": 500},
     )
