@@ -21,7 +21,7 @@ from balancers import RIVALS
 
 from lautomata import Router
 
-SERVICE = (0.010, 0.020, 0.060)  # each server's mean time for a request, in seconds
+SERVICE = (0.010, 0.020, 0.100)  # each server's mean time for a request, in seconds
 WORKERS = 4  # requests that a server handles at once; the rest queue
 RATE = 100  # requests a second
 PHASES = ("well", "slow", "failing", "recovered")

@@ -28,16 +28,22 @@ FLIGHT = 12  # requests in flight
 OLD = 13  # those of them that began before MARK
 MARK, EXPIRED = 14, 15  # clock times; requests from before EXPIRED are no longer counted
 PATIENCE = 16  # seconds from MARK until the old requests are written off
-FIELDS = 17
+LOAD_VARIANCE, LOAD_COVARIANCE = 17, 18  # of load, and of load with latency, each relative to its mean
+PARALLEL = 19  # the share of COST that does not grow with the requests in flight
+FIELDS = 20
 
 # Places in row HEAD.
 ENABLED, UNTRIED, KEY, DRAWS, REPORTS, BEST_COST, EXPLORE, CAUTION, WINDOW, TIMEOUT = range(10)
 HEAD_SIZE = 10
 
-MAX_LATENCY = 1e50
+MAX_LATENCY = 1e30
 NEVER_WORKED = 1e200
 _PURSUIT_STEP = 0.2
 _FOLLOW_UP_STEP = 0.4
+# How latency grows with load is a lasting trait, and is learned slowly. Until load varies it is taken as proportional.
+_SHAPE_STEP, _SHAPE_PRIOR = 0.004, 0.003
+_LEAST_GROWTH = 0.25  # so that requests do not pile up on a choice that hangs
+_TINY = 1e-100  # keeps costs above 0, and fading means clear of the subnormal numbers
 
 
 def _brief(function: F) -> F:
@@ -125,7 +131,7 @@ def _least_wait(state: Floats, column: int, now: float) -> int:
         # A request also delays those behind it, so a queue weighs more than its length. A power of 1 crowds the
         # fast choices at heavy load, and one of 2 spills to the slow ones at light load.
         queue = state[FLIGHT, column] + 1.0
-        wait = cost * queue * math.sqrt(queue)
+        wait = cost * (state[PARALLEL, column] + (1.0 - state[PARALLEL, column]) * queue * math.sqrt(queue))
         if wait < least:
             best, least = column, wait
         column = column + 1 if column + 1 < enabled else 0
@@ -146,20 +152,43 @@ def _estimate(state: Floats, column: int, latency: float, load: float) -> None:
     state[WEIGHT, column] = weight = min(weight + 1.0, head[WINDOW])
     state[SEEN, column] = head[REPORTS]
     state[REPORTED, column] += 1.0
-    state[FAILURE, column] = max(state[FAILURE, column] + (failed - state[FAILURE, column]) / weight, 1e-100)
+    state[FAILURE, column] = max(state[FAILURE, column] + (failed - state[FAILURE, column]) / weight, _TINY)
     if failed:
         state[FAILED, column] += 1.0
         state[STREAK, column] += 1.0
     else:
-        share = 1.0 / weight if state[LOAD, column] > 0.0 else 1.0
         state[STREAK, column] = 0.0
-        state[LATENCY, column] += share * (max(latency, 1e-100) - state[LATENCY, column])
-        state[LOAD, column] += share * (load - state[LOAD, column])
-    if state[LOAD, column] > 0.0:
-        idle = max(state[LATENCY, column], 1e-100) / state[LOAD, column]
-        state[COST, column] = idle * math.exp(head[CAUTION] * state[FAILURE, column])
+        _measure(state, column, max(latency, _TINY), load, 1.0 / weight)
+    _price(state, column)
+
+
+@inlined
+def _measure(state: Floats, column: int, latency: float, load: float, share: float) -> None:
+    if state[LOAD, column] == 0.0:
+        share = 1.0
     else:
+        busier = load / state[LOAD, column] - 1.0
+        slower = min(latency / max(state[LATENCY, column], _TINY) - 1.0, 4.0)  # one outlier must not decide
+        for field, product in ((LOAD_VARIANCE, busier * busier), (LOAD_COVARIANCE, busier * slower)):
+            state[field, column] += _SHAPE_STEP * (product + _SHAPE_PRIOR - state[field, column])
+    state[LATENCY, column] += share * (latency - state[LATENCY, column])
+    state[LOAD, column] += share * (load - state[LOAD, column])
+
+
+@inlined
+def _price(state: Floats, column: int) -> None:
+    """Fit latency as a fixed part plus a part for each request in flight, and set COST and PARALLEL from that."""
+    if state[LOAD, column] == 0.0:
         state[COST, column] = NEVER_WORKED
+        return
+    # 1 for a choice that serves one request at a time, and toward 0 for one that serves them side by side.
+    growth = (state[LOAD_COVARIANCE, column] + _SHAPE_PRIOR) / (state[LOAD_VARIANCE, column] + _SHAPE_PRIOR)
+    growth = min(max(growth, _LEAST_GROWTH), 1.0)
+    idle = 1.0 - growth + growth / state[LOAD, column]
+    state[PARALLEL, column] = (1.0 - growth) / idle
+    state[COST, column] = (
+        max(state[LATENCY, column], _TINY) * idle * math.exp(state[HEAD, CAUTION] * state[FAILURE, column])
+    )
 
 
 @inlined

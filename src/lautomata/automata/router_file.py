@@ -29,6 +29,9 @@ _FIGURES = {
     "latency": core.LATENCY,
     "load": core.LOAD,
     "failure_rate": core.FAILURE,
+    "load_variance": core.LOAD_VARIANCE,
+    "load_covariance": core.LOAD_COVARIANCE,
+    "parallel": core.PARALLEL,
     "weight": core.WEIGHT,
     "patience": core.PATIENCE,
 }
@@ -63,6 +66,9 @@ class SavedChoice(_Strict):
     latency: Size
     load: Size
     failure_rate: Share
+    load_variance: Size
+    load_covariance: float
+    parallel: Share
     weight: Size
     patience: Size
 

@@ -103,7 +103,7 @@ def classic(p: Floats, action: int, beta: float, uniform: float, parameters: Flo
 
 @inlined
 def _discrete_reward(p: Floats, action: int, step: float, floor: float) -> None:
-    others = 0.0
+    others, floor = 0.0, floor if floor > LEAST_FLOOR else 0.0
     for other in range(len(p)):
         if other != action:
             # Whole counts of steps are recovered each time, so rounding never adds up and zero is reached exactly.

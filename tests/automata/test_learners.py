@@ -1,0 +1,123 @@
+import numba
+import numpy as np
+import pytest
+
+from lautomata import Automaton, InputError, Team
+from lautomata.automata import Cala, Hierarchy, stationary
+from lautomata.automata.cala import cala_step
+
+
+def test_a_seed_fixes_the_choices():
+    one, other = Automaton(5, seed=3), Automaton(5, seed=3)
+    assert [one.choose() for _ in range(300)] == [other.choose() for _ in range(300)]
+
+
+@pytest.mark.parametrize(
+    ("action", "beta"), [(3, 0.0), (-1, 0.0), (0.5, 0.0), (0, np.nan), (0, 1.5), (0, "0"), (0, None)]
+)
+@pytest.mark.parametrize("learner", [Automaton(3), Hierarchy([3])])
+def test_a_bad_step_changes_nothing(learner, action, beta):
+    with pytest.raises(InputError):
+        learner.update(action, beta)
+    assert learner.p == pytest.approx([1 / 3] * 3)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"b": 0.1}, "does not take b"),
+        ({"start": [0.5, 0.5]}, "3 actions"),
+        ({"start": [0.5, 0.5, 0.5]}, "sums to 1.5"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        Automaton(3, "lri", **options)
+
+
+def test_unavailable_actions_keep_their_probability():
+    automaton = Automaton(3, a=0.1, start=[0.5, 0.3, 0.2])
+    automaton.choose(available=[0, 1])
+    with pytest.raises(InputError, match="not available"):
+        automaton.update(2, 0)
+    automaton.update(np.int64(0), False)
+    assert automaton.p == pytest.approx([0.53, 0.27, 0.2], abs=1e-12)
+
+
+def test_available_actions_without_probability_are_drawn_evenly_and_none_is_refused():
+    automaton = Automaton(3, start=[1, 0, 0], seed=1)
+    assert np.mean([automaton.choose([1, 2]) for _ in range(2_000)]) == pytest.approx(1.5, abs=0.04)
+    with pytest.raises(InputError, match="no action is available"):
+        automaton.choose([])
+
+
+@pytest.mark.parametrize("rule", ["lri", "pursuit", "bayes", "krinsky"])
+def test_the_best_available_action_is_learned(rule):
+    automaton, answer, taken = Automaton(4, rule, seed=1), stationary([0.0, 0.9, 0.2, 0.8]).open(seed=2), []
+    for _ in range(2_000):
+        taken.append(automaton.choose([1, 2, 3]))
+        automaton.update(taken[-1], answer(taken[-1], automaton.p))
+    assert taken[1_000:].count(2) > 900
+
+
+def test_a_team_finds_the_best_joint_action_from_a_common_response():
+    team = Team([3, Hierarchy([2, 2], a=0.03, seed=1), 2], a=0.03, seed=1)
+    for _ in range(3_000):
+        actions = team.choose()
+        team.update(actions, np.mean(np.array(actions) != [2, 3, 0]))
+    assert [member.p.argmax() for member in team.members] == [2, 3, 0]
+
+
+def test_individual_responses_apply_to_all_members_or_none():
+    team = Team([2, 2], a=0.1)
+    for beta in ([0.0, np.nan], [0.0]):
+        with pytest.raises(InputError):
+            team.update([0, 0], beta)
+    team.update([0, 0], [0.0, 1.0])
+    assert [member.p[0] for member in team.members] == pytest.approx([0.55, 0.5])
+
+
+def test_a_hierarchy_moves_and_draws_as_flat_lri_does():
+    rng = np.random.default_rng(1)
+    start = rng.dirichlet(np.ones(24))
+    tree, flat = Hierarchy([2, 3, 4], a=0.1, start=start, seed=1), Automaton(24, a=0.1, start=start)
+    for action, beta in zip(rng.integers(24, size=200), rng.random(200), strict=True):
+        tree.update(action, beta)
+        flat.update(action, beta)
+    assert tree.p == pytest.approx(flat.p, abs=1e-12)
+    assert np.bincount([tree.choose() for _ in range(20_000)], minlength=24) / 20_000 == pytest.approx(flat.p, abs=0.01)
+
+
+def test_cala_takes_a_step_from_a_trial_and_the_mean():
+    cala = Cala(0.0, 1.0, rate=0.1, shrink=1.0, least_sigma=0.1)
+    cala.update(2.0, 0.2)
+    cala.update(cala.choose(), 0.6)
+    assert (cala.mean, cala.sigma) == pytest.approx((0.08, 1.03), abs=1e-12)
+
+
+def test_a_team_of_calas_descends_a_bowl():
+    team = Team([Cala(shrink=1, seed=1), Cala(shrink=1, seed=2)])
+    for _ in range(4_000):
+        x, y = team.choose()
+        team.update([x, y], (x - 1) ** 2 + (y + 0.5) ** 2)
+    assert [member.mean for member in team.members] == pytest.approx([1, -0.5], abs=0.05)
+
+
+@numba.njit
+def two_wells(x, rng):
+    return 1 - 0.4 * np.exp(-2 * (x + 1) ** 2) - 0.8 * np.exp(-2 * (x - 2) ** 2) + 0.2 * rng.random() - 0.1
+
+
+@numba.njit
+def descend(shrink, rng):
+    mean, sigma = -1.0, 3.0
+    for _ in range(20_000):
+        x = mean + max(sigma, 0.1) * rng.standard_normal()
+        mean, sigma = cala_step(mean, sigma, x, two_wells(x, rng) - two_wells(mean, rng), 0.01, shrink, 0.1)
+    return mean
+
+
+@pytest.mark.parametrize(("shrink", "end"), [(0.02, 2), (0.5, -1)])
+def test_cala_leaves_a_local_minimum_only_if_sigma_shrinks_slowly(shrink, end):
+    rng = np.random.default_rng(1)
+    assert np.mean([abs(descend(shrink, rng) - end) < 0.2 for _ in range(200)]) >= 0.9
