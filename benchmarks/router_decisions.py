@@ -12,6 +12,7 @@ import random
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from lautomata import Router
@@ -19,6 +20,8 @@ from lautomata import Router
 sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
 from balancers import RIVALS
 
+# With explore=1 the automaton's probabilities stay even, and only the estimates of latency and failure learn.
+ROUTERS = {"router": {}, "automaton off": {"explore": 1}}
 DEADLINE = 2.0  # seconds after which a client gives up
 Trouble = Callable[[int, float], tuple[float, float]]
 """From a server and the share of the run gone by, to its slowdown and its chance of failing at once."""
@@ -62,12 +65,8 @@ CASES = {
 def simulate(case: Case, policy: str, requests: int, seed: int) -> tuple[float, float]:
     """Return the mean latency in milliseconds, and the share of requests that failed."""
     traffic, servers, now = random.Random(seed), range(len(case.service)), 0.0
-    balancers = [
-        RIVALS[policy](servers, seed + client)
-        if policy in RIVALS
-        else Router(servers, seed=seed + client, clock=lambda: now)
-        for client in range(case.clients)
-    ]
+    make = RIVALS.get(policy) or partial(Router, **ROUTERS[policy], clock=lambda: now)
+    balancers = [make(servers, seed=seed + client) for client in range(case.clients)]
     rate = case.load * case.workers * sum(1 / mean for mean in case.service)
     free = [[0.0] * case.workers for _ in servers]
     ending, arrival, total, failures = [], 0.0, 0.0, 0
@@ -96,11 +95,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--quick", action="store_true")
     requests = 10_000 if parser.parse_args().quick else 100_000
-    policies = ["router", *RIVALS]
+    policies = [*ROUTERS, *RIVALS]
     print(f"{'latency in ms, failed':32}", *(f"{policy:>18}" for policy in policies), " latency / best rival's")
     for name, case in CASES.items():
         figures = [simulate(case, policy, requests, seed=1) for policy in policies]
-        ratio = figures[0][0] / min(latency for latency, _ in figures[1:])
+        ratio = figures[0][0] / min(latency for latency, _ in figures[len(ROUTERS) :])
         print(f"{name:32}", *(f"{latency:10.1f} {failed:7.2%}" for latency, failed in figures), f"{ratio:8.2f}")
 
 

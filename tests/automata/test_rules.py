@@ -116,6 +116,8 @@ def test_the_general_scheme_with_linear_g_and_h_is_lrp(beta):
 def test_a_users_rule_runs_as_the_built_in_one_does():
     own, built_in = learn([OTHERS["own"], "lri"], a=0.05, steps=500, runs=20, seed=1)
     assert own.final == pytest.approx(built_in.final, abs=1e-12)
+    stateful = learn([transitional(OTHERS["own"]), OTHERS["transitional"]], steps=500, runs=20, seed=1)
+    assert stateful[0].final == pytest.approx(stateful[1].final, abs=1e-12)
     assert own.predicted == pytest.approx([1, 0, 0], abs=1e-6)
 
 
