@@ -103,7 +103,7 @@ class Router(Generic[Choice]):
     ) -> None:
         if isinstance(choices, str | bytes):
             raise InputError(f"choices is the single name {choices!r:.40}. Give a list of choices.")
-        self._clock, self._lock = clock, threading.Lock()
+        self._clock, self._lock = clock, threading.RLock()
         self._seats: list[_Seat[Choice]] = []
         self._by_choice: dict[Choice, _Seat[Choice]] = {}
         self._state = np.zeros((core.FIELDS, core.HEAD_SIZE))
@@ -120,16 +120,22 @@ class Router(Generic[Choice]):
         self._settle()
         self._choose, self._report, self._withdraw = core.entry_points()
 
-    # `choose` and `report` run once a request, so they call no Python helper, and `Ticket` has no `__init__`.
+    # `choose` and `report` run once a request, so they are written for CPython's fast paths: no helper, no `__init__`
+    # for `Ticket`, callables fetched before they are called, and no `with`. Acquiring inside the `try` keeps Ctrl-C
+    # from leaving the lock held, and is safe because an RLock refuses release by a thread that does not hold it.
     def choose(self) -> Ticket[Choice]:
         """Pick a choice for one request, and start its clock. Raises `NoChoiceError` if none is enabled."""
         ticket: Ticket[Choice] = Ticket()
-        with self._lock:
-            ticket._start = now = self._clock()
-            column = self._choose(self._state, now)
+        lock, clock, choose = self._lock, self._clock, self._choose
+        try:
+            lock.acquire()
+            ticket._start = now = clock()
+            column = choose(self._state, now)
             if column < 0:
                 raise NoChoiceError("the router has no enabled choice. Add or enable one.")
             ticket._seat = seat = self._seats[column]
+        finally:
+            lock.release()
         ticket.choice = seat.choice
         ticket._router = self
         return ticket
@@ -140,21 +146,26 @@ class Router(Generic[Choice]):
         `latency` is the time since `choose` unless given. It may be any cost, in any unit that is always the same.
         A bad latency, or a ticket that is spent or another router's, raises `InputError` and changes nothing.
         """
-        if latency is not None and not (type(latency) is float and 0.0 <= latency <= MAX_LATENCY):
+        if latency is not None and not (type(latency) is float and latency >= 0.0 and latency <= MAX_LATENCY):
             latency = check_number("latency", latency, 0, MAX_LATENCY)
-        if failed is not False and not isinstance(failed, bool | np.bool_):
-            raise InputError(f"failed is {failed!r:.40}, but must be True or False.")
-        with self._lock:
-            if type(ticket) is not Ticket or ticket._router is not self:
-                raise _refusal(ticket)
-            now, start, column = self._clock(), ticket._start, ticket._seat.column
-            ticket._router = None
+        if failed is not False:
+            if failed is not True and not isinstance(failed, np.bool_):
+                raise InputError(f"failed is {failed!r:.40}, but must be True or False.")
             if failed:
                 latency = -1.0
-            elif latency is None:
+        lock, clock, report = self._lock, self._clock, self._report
+        try:
+            lock.acquire()
+            if type(ticket) is not Ticket or ticket._router is not self:
+                raise _refusal(ticket)
+            now, start, column = clock(), ticket._start, ticket._seat.column
+            ticket._router = None
+            if latency is None:
                 latency = now - start if now > start else 0.0
             if column >= 0:
-                self._report(self._state, column, start, now, latency)
+                report(self._state, column, start, now, latency)
+        finally:
+            lock.release()
 
     def cancel(self, ticket: Ticket[Choice]) -> None:
         """End a request that says nothing about its choice, such as one that was never sent."""

@@ -211,7 +211,8 @@ def compile_own(function: Callable[..., Any], *argument_types: Any) -> Any:
     """Compile a user's function so that lean code can call it. Unlike ours it may allocate, and checks its indices."""
     try:
         compiled = numba.njit(_nrt=True, boundscheck=True, error_model="numpy")(getattr(function, "py_func", function))
-        compiled.compile(argument_types)
+        if not numba.config.DISABLE_JIT:
+            compiled.compile(argument_types)
     except (numba.NumbaError, TypeError) as error:
         raise InputError(
             f"Numba cannot compile {getattr(function, '__name__', function)} as a function of {len(argument_types)} "

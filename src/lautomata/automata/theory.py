@@ -54,15 +54,19 @@ def best_split(environment: Environment) -> Floats | None:
         return np.where(np.arange(len(even)) == penalties_at(even).argmin(), 1.0, 0.0)
     if len(even) > _MOST_ACTIONS:
         return None
-    from scipy.optimize import minimize
+    from scipy.optimize import LinearConstraint, minimize
 
     scale = float(even @ penalties_at(even)) or 1.0
+
+    def average_penalty(p: Floats) -> float:
+        return float(p @ penalties_at(np.clip(p, 0, 1))) / scale
+
     found = minimize(
-        lambda p: float(p @ penalties_at(np.clip(p, 0, 1))) / scale,
+        average_penalty,
         even,
         method="SLSQP",
         bounds=[(0.0, 1.0)] * len(even),
-        constraints={"type": "eq", "fun": lambda p: p.sum() - 1.0},
+        constraints=LinearConstraint(np.ones((1, len(even))), 1.0, 1.0),
         tol=1e-14,
         options={"maxiter": 500},
     )
