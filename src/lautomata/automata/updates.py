@@ -9,6 +9,8 @@ A, B, FLOOR, DEPTH, TRIES, FORGET, VARIANT = range(7)
 # The bits of VARIANT for pursuit, and its values for the classic machines.
 DISCRETE, ON_REWARD = 1, 2
 TSETLIN, KRINSKY, KRYLOV = range(3)
+# Left to decay, a probability sticks among the subnormal numbers, where arithmetic is many times slower.
+LEAST_FLOOR = 1e-200
 
 
 @lean
@@ -101,7 +103,7 @@ def classic(p: Floats, action: int, beta: float, uniform: float, parameters: Flo
 
 @inlined
 def _discrete_reward(p: Floats, action: int, step: float, floor: float) -> None:
-    others = 0.0
+    others, floor = 0.0, floor if floor > LEAST_FLOOR else 0.0
     for other in range(len(p)):
         if other != action:
             # Whole counts of steps are recovered each time, so rounding never adds up and zero is reached exactly.
