@@ -1,0 +1,1 @@
+"""Mapping and scheduling task graphs on heterogeneous machines."""
