@@ -38,7 +38,6 @@ class Scoring(NamedTuple):
     """The weight of the task's own path through the graph, whether or not that is long."""
     traffic: float = 0.0
     """The charge for a unit of data that changes machine."""
-    thrift: float = 0.0
 
 
 class Bench(NamedTuple):
@@ -218,7 +217,7 @@ def _least_harmful(
             harm = _stress((start + duration + max(needed, pending) - level) * slope)
             harm -= _stress((bench.free[machine] + pending - level) * slope)
         score = scoring.haste * scoring.width * harm + scoring.eagerness * (start + duration + needed)
-        score += toll[task, machine] - (guide.bonus[task] if machine == guide.favourite[task] else 0.0) + scoring.thrift * duration
+        score += toll[task, machine] - (guide.bonus[task] if machine == guide.favourite[task] else 0.0)
         if scoring.traffic > 0.0:
             kept = _local(side, task, machine, plan.machine) + _local(other, task, machine, guide.machine)
             score -= scoring.traffic * kept

@@ -1,0 +1,150 @@
+"""What a schedule is to achieve: a weighted mix of metrics, within hard limits."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+
+from lautomata._compile import Floats, Ints
+from lautomata.errors import InputError, check_name, check_number
+from lautomata.mapping import costs
+from lautomata.mapping.costs import BUILT_IN, METRICS, Gauge, Goal, measure
+from lautomata.mapping.graph import Graph, new_plan
+from lautomata.mapping.heuristics import Built
+from lautomata.mapping.own import Metric, OwnMetric
+from lautomata.mapping.problem import Problem
+
+Minimize = str | Iterable[str] | Mapping[str, float]
+"""One metric, several of equal weight, or each with its weight."""
+
+
+def shares(minimize: Minimize, known: Collection[str] | None = None) -> dict[str, float]:
+    """Return the weights, scaled to sum to 1.
+
+    >>> shares({"makespan": 3, "energy": 1})
+    {'makespan': 0.75, 'energy': 0.25}
+    """
+    if not isinstance(minimize, Mapping):
+        minimize = dict.fromkeys([minimize] if isinstance(minimize, str) else minimize, 1.0)
+    for name, weight in minimize.items():
+        check_name("metric", name, minimize if known is None else known)
+        check_number(f'the weight of "{name}"', weight)
+    if not (total := sum(minimize.values())):
+        raise InputError("there is nothing to minimize. Give a metric a weight above 0.")
+    return {name: weight / total for name, weight in minimize.items() if weight}
+
+
+class Objective:
+    """Measures and costs the schedules of one problem, which must be `filled`.
+
+    Each metric is divided by its value in the `reference` schedule, so a weight of 0.7 against 0.3 means that
+    3% of the first is worth 7% of the second. A task whose machine is not its `home` adds `move_cost`.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        graph: Graph,
+        reference: Built,
+        minimize: Minimize = "makespan",
+        limits: Mapping[str, float] | None = None,
+        metrics: Mapping[str, Metric] | None = None,
+        home: Ints | None = None,
+        move_cost: float = 0.0,
+    ) -> None:
+        if taken := set(metrics or ()) & set(METRICS):
+            raise InputError(f'"{min(taken)}" is a built-in metric. Give yours another name.')
+        self.graph, self._own = graph, [OwnMetric(*pair) for pair in (metrics or {}).items()]
+        self.names = (*METRICS, *(metric.name for metric in self._own))
+        self.reported = [name for name in self.names if name != "moves" or home is not None]
+        self.weights = shares(minimize, self.reported)
+        self.limits = {
+            check_name("metric", name, self.reported): check_number(f'the limit on "{name}"', limit, -math.inf)
+            for name, limit in (limits or {}).items()
+        }
+        self.used = {*self.weights, *self.limits, *["moves"] * (check_number("move_cost", move_cost, 0, 1e3) > 0)}
+        self.notes = _notes(problem, self.used)
+        self.goal = self._unscaled(problem, home)
+        self.goal.scale[:] = _scales(graph, self.values(reference))
+        self.goal.weight[:] = [self.weights.get(name, 0.0) for name in self.names] / self.goal.scale
+        self.goal.weight[costs.MOVES] += move_cost
+
+    @property
+    def plain(self) -> bool:
+        """Whether only the makespan counts."""
+        return self.used == {"makespan"} and not self.limits and not self._own
+
+    @property
+    def timed(self) -> bool:
+        """Whether the cost depends on when each task runs, so that a mirrored plan cannot be costed."""
+        return "lateness" in self.used or bool(self._own)
+
+    def new_gauge(self) -> Gauge:
+        tasks, machines = self.graph.times.shape
+        return Gauge(np.zeros(len(self.names)), np.zeros(machines), new_plan(tasks if self._own else 0))
+
+    def values(self, built: Built) -> Floats:
+        """Return every metric, in the order of `names`."""
+        gauge = self.new_gauge()
+        measure(self.graph, self.goal, built.plan, built.makespan, gauge)
+        self.check(gauge)
+        return gauge.values
+
+    def cost(self, built: Built) -> float:
+        return costs.cost_of(self.goal, self.values(built))
+
+    def check(self, gauge: Gauge) -> None:
+        """Raise the error of a user's metric that failed in the last measurement."""
+        for metric, value in zip(self._own, gauge.values[BUILT_IN:], strict=True):
+            if math.isnan(value):
+                raise metric.explain()
+
+    def pressure(self) -> Floats:
+        """Return what a unit of each metric is roughly worth, in units of makespan. A limit counts as a weight of 1."""
+        goal = self.goal
+        worth: Floats = (goal.weight + np.isfinite(goal.limit) / goal.scale) * goal.scale[costs.MAKESPAN]
+        return worth
+
+    def toll(self) -> Floats:
+        """Return the part of `pressure` that depends only on each task's own machine."""
+        goal, worth, times = self.goal, self.pressure(), self.graph.times
+        rate = worth[costs.ENERGY] * (goal.power - goal.idle_power) + worth[costs.MONEY] * goal.price
+        moved = (goal.home[:, None] >= 0) & (goal.home[:, None] != np.arange(times.shape[1]))
+        toll: Floats = np.where(np.isfinite(times), times, 0.0) * rate + worth[costs.MOVES] * moved
+        return toll
+
+    def _unscaled(self, problem: Problem, home: Ints | None) -> Goal:
+        def column(values: Iterable[float | None], default: float) -> Floats:
+            return np.array([default if value is None else value for value in values])
+
+        return Goal(
+            weight=np.zeros(len(self.names)),
+            limit=column(map(self.limits.get, self.names), math.inf),
+            scale=np.ones(len(self.names)),
+            power=column((machine.power for machine in problem.machines), 1.0),
+            idle_power=column((machine.idle_power for machine in problem.machines), 0.0),
+            price=column((machine.price for machine in problem.machines), 1.0),
+            deadline=column((task.deadline for task in problem.tasks), math.inf),
+            home=np.full(len(problem.tasks), -1) if home is None else home,
+            own=np.array([metric.address for metric in self._own], dtype=np.int64),
+        )
+
+
+def _scales(graph: Graph, reference: Floats) -> Floats:
+    """A metric that happens to be near 0 in the reference would swamp the others, so it gets a least scale."""
+    least = np.zeros(len(reference))
+    least[costs.COMMUNICATION] = 0.1 * graph.ahead.size.sum()
+    least[costs.LATENESS] = 0.1 * reference[costs.MAKESPAN]
+    least[costs.MOVES] = 0.1 * len(graph.times)
+    scales = np.maximum(np.abs(reference), least)
+    return np.where(scales > 1e-200, scales, 1.0)
+
+
+def _notes(problem: Problem, used: Collection[str]) -> list[str]:
+    if "lateness" in used and all(task.deadline is None for task in problem.tasks):
+        raise InputError('lateness needs deadlines, but no task has one. Give some a "deadline", or limit makespan.')
+    return [
+        f"{missing} machines have no {figure}, so 1 is assumed for their {metric}."
+        for metric, figure in (("energy", "power"), ("money", "price"))
+        if metric in used and (missing := sum(getattr(machine, figure) is None for machine in problem.machines))
+    ]

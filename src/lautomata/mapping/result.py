@@ -1,0 +1,155 @@
+"""What a solver found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from lautomata._compile import Floats
+from lautomata.files import PathLike, csv_text, write_text
+from lautomata.mapping.problem import Problem
+from lautomata.summary import Summary, Table, plain
+
+_ROWS_SHOWN = 30
+
+
+class Slot(NamedTuple):
+    task: str
+    machine: str
+    start: float
+    end: float
+
+
+class Violation(NamedTuple):
+    """A hard limit that a schedule breaks."""
+
+    metric: str
+    limit: float
+    value: float
+
+    def __str__(self) -> str:
+        return f"{self.metric} is {self.value:.6g}, which is {self.value - self.limit:.4g} over its limit of {self.limit:g}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A schedule with its metrics, and how far from the best possible it can be."""
+
+    problem: Problem
+    """The problem as solved, with its defaults filled in."""
+    schedule: tuple[Slot, ...]
+    """In order of start."""
+    metrics: Mapping[str, float]
+    bounds: Mapping[str, float]
+    """For each built-in metric, a value that no schedule can get below."""
+    heft: Mapping[str, float]
+    """The metrics of HEFT's schedule, against which the weights are scaled."""
+    cost: float
+    """The weighted mean of the metrics, each as a share of HEFT's."""
+    gap: float | None
+    """No schedule costs less by more than this share. None if a user's metric has a weight, or a limit is broken."""
+    violations: tuple[Violation, ...]
+    critical_path: tuple[str, ...]
+    """Tasks that each wait for the one before, for its data or its machine, up to the last to end."""
+    history: Floats
+    """Rows of iterations done and the least cost so far. Until all limits are kept, that includes a large charge."""
+    probabilities: Floats | None
+    """By task and machine, as the automata left them. None for solvers without automata."""
+    iterations: int
+    settings: Mapping[str, Any]
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for array in (self.history, self.probabilities):
+            if array is not None:
+                array.setflags(write=False)
+
+    @property
+    def makespan(self) -> float:
+        return self.metrics["makespan"]
+
+    @property
+    def bound(self) -> float:
+        """No schedule has a shorter makespan."""
+        return self.bounds["makespan"]
+
+    @property
+    def feasible(self) -> bool:
+        return not self.violations
+
+    @property
+    def mapping(self) -> dict[str, str]:
+        """Each task's machine."""
+        return {slot.task: slot.machine for slot in self.schedule}
+
+    def write_csv(self, path: PathLike) -> None:
+        """Write the schedule, one row for each task."""
+        write_text(path, csv_text(Slot._fields, self.schedule))
+
+    def to_dict(self) -> dict[str, Any]:
+        names = [task.name for task in self.problem.tasks]
+        fields = {
+            "problem": self.problem.name,
+            "makespan": self.makespan,
+            "bound": self.bound,
+            "cost": self.cost,
+            "gap": self.gap,
+            "feasible": self.feasible,
+            "violations": [violation._asdict() for violation in self.violations],
+            "metrics": self.metrics,
+            "bounds": self.bounds,
+            "heft": self.heft,
+            "machines": [machine.name for machine in self.problem.machines],
+            "critical_path": self.critical_path,
+            "iterations": self.iterations,
+            "history": [{"iteration": int(done), "cost": cost} for done, cost in self.history.tolist()],
+            "settings": self.settings,
+            "notes": self.notes,
+        }
+        rows = None if self.probabilities is None else dict(zip(names, self.probabilities.round(4).tolist(), strict=True))
+        return {**plain(fields), "schedule": [slot._asdict() for slot in self.schedule], "probabilities": rows}
+
+    def summary(self) -> Summary:
+        tables = [self._machine_table(), self._metric_table()]
+        if len(self.schedule) <= _ROWS_SHOWN:
+            tables.insert(0, self._schedule_table())
+        return Summary(self._finding(), tables, self.notes)
+
+    def _schedule_table(self) -> Table:
+        critical = set(self.critical_path)
+        rows = [(s.task, s.machine, f"{s.start:.6g}", f"{s.end:.6g}", "*" * (s.task in critical)) for s in self.schedule]
+        return Table(f"Schedule of {self.problem.name}", (*Slot._fields, "critical"), rows, labels=2)
+
+    def _machine_table(self) -> Table:
+        lengths: dict[str, list[float]] = {machine.name: [] for machine in self.problem.machines}
+        for slot in self.schedule:
+            lengths[slot.machine].append(slot.end - slot.start)
+        rows = [(name, str(len(own)), f"{sum(own) / (self.makespan or 1):.0%}") for name, own in lengths.items()]
+        return Table("Machines", ("machine", "tasks", "busy"), rows)
+
+    def _metric_table(self) -> Table:
+        columns = (self.metrics, self.heft, self.bounds, self.settings["minimize"], self.settings["limits"])
+        rows = [(name, *(f"{c[name]:.6g}" if name in c else "-" for c in columns)) for name in self.metrics]
+        return Table("Metrics", ("metric", "value", "HEFT", "bound", "weight", "limit"), rows)
+
+    def _finding(self) -> str:
+        if self.violations:
+            proven = any(self.bounds.get(v.metric, v.limit) > v.limit for v in self.violations)
+            verdict = "No schedule can keep the limits" if proven else "No schedule was found within the limits"
+            return f"{verdict}. In the nearest, {', and '.join(map(str, self.violations))}."
+        figures = [
+            f"{name} {self.metrics[name]:.6g}" + _against(self.metrics[name], self.heft[name])
+            for name in self.settings["minimize"]
+        ]
+        found = f"The schedule has {' and '.join(figures)}."
+        if self.gap is None:
+            return found
+        return f"{found} None is better" + (f" by more than {self.gap:.2%}." if self.gap else ".")
+
+    def __repr__(self) -> str:
+        return f'<Result for "{self.problem.name}": makespan {self.makespan:.6g}, bound {self.bound:.6g}>'
+
+
+def _against(value: float, heft: float) -> str:
+    if value == heft or heft <= 0:
+        return ""
+    return f" ({abs(value / heft - 1):.1%} {'below' if value < heft else 'above'} HEFT's)"

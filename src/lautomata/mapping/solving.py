@@ -1,0 +1,139 @@
+"""`solve`, and the making of a result from a plan."""
+
+import math
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from lautomata._compile import Floats
+from lautomata.automata.rules import Rule, make_rule
+from lautomata.errors import InputError, check_name, check_number
+from lautomata.estimates import settle_seed
+from lautomata.mapping.bounds import metric_bounds
+from lautomata.mapping.budget import Budget
+from lautomata.mapping.costs import BUILT_IN, ROUNDING
+from lautomata.mapping.graph import Graph, Plan, flatten
+from lautomata.mapping.heuristics import cpop, heft, peft
+from lautomata.mapping.objective import Minimize, Objective
+from lautomata.mapping.own import Metric
+from lautomata.mapping.problem import Problem
+from lautomata.mapping.result import Result, Slot, Violation
+from lautomata.mapping.search import LEARNING, Found, search
+from lautomata.mapping.slides import CREDITS, slides
+from lautomata.parallel import Progress
+
+HEURISTICS = {"heft": heft, "cpop": cpop, "peft": peft}
+SOLVERS = ("automata", "slides", *HEURISTICS)
+
+
+def solve(
+    problem: Problem,
+    solver: str = "automata",
+    *,
+    minimize: Minimize = "makespan",
+    limits: Mapping[str, float] | None = None,
+    metrics: Mapping[str, Metric] | None = None,
+    time: float | None = None,
+    iterations: int | None = None,
+    learning: bool = True,
+    rule: str | Rule | None = None,
+    a: float | None = None,
+    b: float | None = None,
+    credit: str | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Return a schedule of `problem` that is low in the metrics to `minimize`, and keeps the upper `limits`.
+
+    `metrics` adds your own, by name. A search ends after `time` seconds or `iterations` schedules (one second if
+    neither is given), on reaching the bound, or on Ctrl-C. With a `seed` and no `time` it repeats exactly, whatever
+    `jobs` is. `a` is the automata's step, and `learning=False` freezes them. `rule`, `b` and `credit` are for `slides`.
+
+    >>> from lautomata.mapping import example
+    >>> result = solve(example("radar"), iterations=20_000, seed=1)
+    >>> result.bound <= result.makespan < result.heft["makespan"]
+    True
+    """
+    check_name("solver", solver, SOLVERS)
+    if solver != "slides" and (rule, b, credit) != (None, None, None):
+        raise InputError(f"rule, b and credit are options of the solver slides, not of {solver}.")
+    budget, seed, problem = Budget.checked(time, iterations), settle_seed(seed), problem.filled()
+    graph = flatten(problem)
+    first = heft(graph)
+    objective = Objective(problem, graph, first, minimize, limits, metrics)
+    bounds = metric_bounds(objective)
+    enough = good_enough(objective, bounds)
+    settings: dict[str, Any] = {"solver": solver, "seed": seed}
+    if solver == "automata":
+        step = check_number("a", LEARNING if a is None else a, 0, 1) if learning else 0.0
+        found = search(objective, [first], budget, seed=seed, enough=enough, learning=step, jobs=jobs, progress=progress)
+        settings |= {**budget._asdict(), "learning": learning, "a": step}
+    elif solver == "slides":
+        rule = make_rule(rule or "lri", a=a, b=b) if learning else make_rule("lri", a=0)
+        credit = check_name("credit", credit or CREDITS[0], CREDITS)
+        order = first.plan.order
+        found = slides(objective, order, budget, rule=rule, credit=credit, seed=seed, enough=enough, progress=progress)
+        settings |= {**budget._asdict(), "learning": learning, "rule": rule.name, **rule.settings, "credit": credit}
+    else:
+        found = Found(HEURISTICS[solver](graph))
+    return conclude(problem, objective, found, objective.values(first), bounds, settings)
+
+
+def good_enough(objective: Objective, bounds: Floats) -> float:
+    """Return the cost that proves a schedule best: that of the `bounds`, and a little for rounding."""
+    weighted = objective.goal.weight > 0
+    return float(objective.goal.weight[weighted] @ bounds[weighted]) * (1 + ROUNDING)
+
+
+def conclude(
+    problem: Problem, objective: Objective, found: Found, reference: Floats, bounds: Floats, settings: Mapping[str, Any]
+) -> Result:
+    """Return what was `found` with names in place of numbers."""
+    goal, plan, values = objective.goal, found.built.plan, objective.values(found.built)
+    bounds = np.minimum(bounds, values)  # they can differ by rounding
+    cost, least = float(goal.weight @ values), good_enough(objective, bounds)
+    broken = np.flatnonzero((values - goal.limit) / goal.scale > ROUNDING)
+    tasks, machines = [task.name for task in problem.tasks], [machine.name for machine in problem.machines]
+    rows = list(zip(tasks, [machines[m] for m in plan.machine.tolist()], plan.start.tolist(), plan.end.tolist(), strict=True))
+
+    def named(figures: Floats) -> Mapping[str, float]:
+        pairs = zip(objective.names, figures.tolist(), strict=False)
+        return MappingProxyType({name: figure for name, figure in pairs if name in objective.reported})
+
+    return Result(
+        problem=problem,
+        schedule=tuple(Slot(*rows[task]) for task in plan.order[np.argsort(plan.start[plan.order], kind="stable")]),
+        metrics=named(values),
+        bounds=named(bounds[:BUILT_IN]),
+        heft=named(reference),
+        cost=cost,
+        gap=None if len(broken) or least == -math.inf else 1 - least / cost if cost > least else 0.0,
+        violations=tuple(Violation(objective.names[k], float(goal.limit[k]), float(values[k])) for k in broken),
+        critical_path=tuple(tasks[task] for task in _critical_path(objective.graph, plan)),
+        history=np.array(found.history or [(0, objective.cost(found.built))], dtype=np.float64),
+        probabilities=found.probabilities,
+        iterations=found.iterations,
+        settings=MappingProxyType({**settings, "minimize": objective.weights, "limits": objective.limits}),
+        notes=(*problem.notes, *objective.notes, *["Interrupted: this is the best schedule so far."] * found.interrupted),
+    )
+
+
+def _critical_path(graph: Graph, plan: Plan) -> Sequence[int]:
+    """Go back from the last task to end, each time to the parent or the machine's last task that held it up."""
+    side, running = graph.ahead, np.flatnonzero(plan.end > plan.start)
+    places = zip(plan.machine[running].tolist(), plan.end[running].tolist(), strict=True)
+    ending = dict(zip(places, running.tolist(), strict=True))
+    path, task = [], int(plan.end.argmax())
+    while task >= 0:
+        path.append(task)
+        edges, machine, start = slice(*side.first[task : task + 2]), plan.machine[task], plan.start[task]
+        parents = side.parent[edges]
+        arrivals = plan.end[parents] + side.size[edges] * side.delay[plan.machine[parents], machine]
+        if len(parents) and arrivals.max() >= start:
+            task = int(parents[arrivals.argmax()])
+        else:
+            task = ending.get((machine, start), -1)
+    return path[::-1]
