@@ -22,7 +22,7 @@ def makespan_bound(graph: Graph) -> float:
     quickest = float(delay[delay > 0].min()) if delay.any() else 0.0
     before, after = time_left(times, graph.ahead, quickest), time_left(times, graph.mirror, quickest)
     bound = float((before + times + after).min(axis=1).max())
-    prices, barred = _prices(times), np.isinf(times)
+    prices, barred = machine_prices(times), np.isinf(times)
     work = np.where(barred, np.inf, np.where(barred, 0.0, times) * prices).min(axis=1)
     head, tail = (np.where(barred, np.inf, table).min(axis=1) for table in (before, after))
     for wait, rest in ((head, tail), (tail, head)):
@@ -56,7 +56,7 @@ def _whole_numbers(graph: Graph) -> bool:
     return len(delays) <= 3 and all((array == np.round(array)).all() for array in figures)
 
 
-def _prices(times: Floats) -> Floats:
+def machine_prices(times: Floats) -> Floats:
     """Return a price for each machine's time, summing to 1, under which the cheapest way to do all work is dear.
 
     Any prices give a bound (the dual of the linear program). The first are the best if machines differ only in speed.

@@ -11,7 +11,7 @@ from lautomata.mapping.graph import Plan, Side
 from lautomata.mapping.placing import EARLIEST, GUIDED, Guide
 
 GROUP, SWAP, REPLACE, EXCHANGE, STIR, SHIFT = range(6)
-ODDS = np.array([0.16, 0.17, 0.25, 0.13, 0.14, 0.15])
+ODDS = np.array([0.14, 0.15, 0.36, 0.1, 0.11, 0.14])
 
 
 @inlined
@@ -87,5 +87,7 @@ def _neighbour(side: Side, other: Side, task: int, rng: Generator) -> int:
     if parents + children == 0:
         return task
     edge = pick(rng, parents + children)
-    found: int = side.parent[side.first[task] + edge] if edge < parents else other.parent[other.first[task] + edge - parents]
+    found: int = (
+        side.parent[side.first[task] + edge] if edge < parents else other.parent[other.first[task] + edge - parents]
+    )
     return found

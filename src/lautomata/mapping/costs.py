@@ -67,7 +67,9 @@ def measure(graph: Graph, goal: Goal, plan: Plan, makespan: float, gauge: Gauge)
     for index in range(len(goal.own)):
         copy = gauge.copy
         copy_plan(plan, copy)
-        values[BUILT_IN + index] = _call(goal.own[index], copy.machine.ctypes, copy.start.ctypes, copy.end.ctypes, len(copy.end))
+        values[BUILT_IN + index] = _call(
+            goal.own[index], copy.machine.ctypes, copy.start.ctypes, copy.end.ctypes, len(copy.end)
+        )
     return cost_of(goal, values)
 
 

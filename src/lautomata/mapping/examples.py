@@ -18,8 +18,8 @@ def _radar() -> Problem:
         tasks += [Task(compress, 36, kind="filter"), Task(doppler, 48, kind="fft"), Task(detect, 9, kind="control")]
         edges += [Edge("sample", compress, 16), Edge(compress, doppler, 24), Edge(doppler, detect, 12)]
         edges += [Edge(doppler, "beams", 12), Edge(detect, "track", 2)]
-    tasks += [Task("beams", 40, kind="filter"), Task("track", 8, kind="control", deadline=55)]
-    tasks += [Task("display", 12, kind="fft", deadline=65)]
+    tasks += [Task("beams", 40, kind="filter"), Task("track", 8, kind="control", deadline=52)]
+    tasks += [Task("display", 12, kind="fft", deadline=62)]
     edges += [Edge("beams", "track", 4), Edge("beams", "display", 20), Edge("track", "display", 1)]
     cpu = {"control": 2, "filter": 1.5, "fft": 1.5}
     machines = [
@@ -28,7 +28,7 @@ def _radar() -> Problem:
         Machine("dsp", {"control": 0.5, "filter": 4, "fft": 3}, power=5, idle_power=0.5, price=3),
         Machine("gpu", {"filter": 6, "fft": 12}, power=60, idle_power=4, price=6),
     ]
-    return Problem.build(tasks, edges, machines, bandwidth=4)
+    return Problem.build(tasks, edges, machines, bandwidth=1.5)
 
 
 EXAMPLES: dict[str, Callable[[], Problem]] = {

@@ -101,7 +101,9 @@ def by_priority(side: Side, priority: Floats) -> Ints:
     """Return the tasks by falling priority, each as soon after its parents as its priority allows."""
     # Priorities that differ only by rounding are ties, and go to the task that is listed first.
     ranking = np.argsort(-np.round(priority / (priority.max() or 1.0), 12), kind="stable")
-    return _ready_first(side, ranking, np.argsort(ranking), np.empty_like(ranking), np.empty((2, len(ranking)), np.int64))
+    return _ready_first(
+        side, ranking, np.argsort(ranking), np.empty_like(ranking), np.empty((2, len(ranking)), np.int64)
+    )
 
 
 @kernel

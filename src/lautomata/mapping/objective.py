@@ -72,7 +72,7 @@ class Objective:
     @property
     def plain(self) -> bool:
         """Whether only the makespan counts."""
-        return self.used == {"makespan"} and not self.limits and not self._own
+        return self.used == {"makespan"} and not self._own
 
     @property
     def timed(self) -> bool:

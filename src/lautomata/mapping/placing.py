@@ -202,7 +202,8 @@ def _least_harmful(
     What is placed gives the exact time up to here, and the guide the time from here on. So each choice is
     judged by the whole schedule, at the price of one step of HEFT.
     """
-    chosen, least = guide.machine[task], math.inf
+    chosen: int = guide.machine[task]
+    least = math.inf
     level = max(bench.ready[chosen], bench.free[chosen]) + times[task, chosen]
     level = max(scoring.level, level + max(bench.needed[chosen], bench.pending[chosen]))
     for machine in range(times.shape[1]):

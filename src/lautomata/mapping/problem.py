@@ -204,7 +204,8 @@ class Problem:
                 row[:] = task.time
             else:
                 raise InputError(
-                    f'task "{task.name}" has {len(task.time)} times, but there are {len(row)} machines. Give one for each.'
+                    f'task "{task.name}" has {len(task.time)} times, but there are {len(row)} machines. '
+                    "Give one time for each."
                 )
             for machine in task.barred:
                 row[self._machine_of(task, machine)] = np.nan
@@ -277,7 +278,8 @@ def _merged_edges(edges: Sequence[Edge], tasks: set[str]) -> tuple[Edge, ...]:
         for end in (source, target):
             if end not in tasks:
                 raise InputError(
-                    f'the edge from "{source}" to "{target}" names an unknown task "{end}". {suggest(end, sorted(tasks))}'
+                    f'the edge from "{source}" to "{target}" names an unknown task "{end}". '
+                    + suggest(end, sorted(tasks))
                 )
         size = _amount(size, 'the size of the edge from "{}" to "{}"', source, target)
         sizes[source, target] = sizes.get((source, target), 0.0) + size
@@ -296,7 +298,7 @@ def _checked_bandwidth(bandwidth: Any, machines: Sequence[Machine]) -> Bandwidth
         return check_number("the bandwidth", bandwidth, 1 / LARGEST, LARGEST)
     if len(bandwidth) != len(machines) or any(len(row) != len(machines) for row in bandwidth):
         raise InputError(
-            f"the bandwidth matrix does not fit {len(machines)} machines. Give a row and a column for each, or one number."
+            f"the bandwidth matrix does not fit {len(machines)} machines. Give it a row and a column for each."
         )
     return tuple(
         tuple(

@@ -62,7 +62,9 @@ def remap(
     problem, kept = _changed(_with_added(result.problem, added, like), old, at, fail, slow)
     graph = _from_moment(flatten(problem), old, kept, at)
     first, stays = heft(graph), np.isfinite(graph.times[np.arange(len(kept)), old.machine])
-    carried = build(graph, by_priority(graph.ahead, old.start.max() - old.start), np.where(stays, old.machine, EARLIEST))
+    carried = build(
+        graph, by_priority(graph.ahead, old.start.max() - old.start), np.where(stays, old.machine, EARLIEST)
+    )
     minimize = result.settings["minimize"] if minimize is None else minimize
     limits = result.settings["limits"] if limits is None else limits
     objective = Objective(problem, graph, first, minimize, limits, metrics, old.machine, move_cost)

@@ -27,7 +27,8 @@ class Violation(NamedTuple):
     value: float
 
     def __str__(self) -> str:
-        return f"{self.metric} is {self.value:.6g}, which is {self.value - self.limit:.4g} over its limit of {self.limit:g}"
+        excess = self.value - self.limit
+        return f"{self.metric} is {self.value:.6g}, which is {excess:.4g} over its limit of {self.limit:g}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,7 +106,9 @@ class Result:
             "settings": self.settings,
             "notes": self.notes,
         }
-        rows = None if self.probabilities is None else dict(zip(names, self.probabilities.round(4).tolist(), strict=True))
+        rows = (
+            None if self.probabilities is None else dict(zip(names, self.probabilities.round(4).tolist(), strict=True))
+        )
         return {**plain(fields), "schedule": [slot._asdict() for slot in self.schedule], "probabilities": rows}
 
     def summary(self) -> Summary:
@@ -116,7 +119,9 @@ class Result:
 
     def _schedule_table(self) -> Table:
         critical = set(self.critical_path)
-        rows = [(s.task, s.machine, f"{s.start:.6g}", f"{s.end:.6g}", "*" * (s.task in critical)) for s in self.schedule]
+        rows = [
+            (s.task, s.machine, f"{s.start:.6g}", f"{s.end:.6g}", "*" * (s.task in critical)) for s in self.schedule
+        ]
         return Table(f"Schedule of {self.problem.name}", (*Slot._fields, "critical"), rows, labels=2)
 
     def _machine_table(self) -> Table:

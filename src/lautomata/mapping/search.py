@@ -8,12 +8,14 @@ from threading import Event
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from lautomata._compile import Floats
 from lautomata.estimates import stream
 from lautomata.mapping import costs
+from lautomata.mapping.balancing import balanced
 from lautomata.mapping.budget import Account, Budget
-from lautomata.mapping.graph import Plan, new_plan
+from lautomata.mapping.graph import Graph, Plan, new_plan
 from lautomata.mapping.heuristics import Built, build, by_deadline, forwards, variants
 from lautomata.mapping.objective import Objective
 from lautomata.mapping.placing import Guide, new_bench
@@ -99,15 +101,25 @@ class _Race:
         if self.runners[0].cost <= enough:
             return
         walker = _new_walker(objective, self.runners[0])
-        walk(objective.graph, goal, terms, Heat(False, 0.0, 0.0, 0.0), walker, 0, stream(0))  # load before the clock starts
+        # Kernels are loaded, or compiled, before the clock starts.
+        walk(objective.graph, goal, terms, Heat(False, 0.0, 0.0, 0.0), walker, 0, stream(0))
+        if _few_edges(objective.graph):
+            balanced(np.ones((1, 1)), 0, stream(0))
         self.account = Account(budget)
-        self._enrol(_more_starts(objective, self.runners[0].built, terms.toll))
+        tries = int(min(self._steps(0.1), 4_000) * len(terms.toll))
+        self._enrol(_more_starts(objective, self.runners[0].built, terms.toll, tries, stream(self.seed)))
         deadline = goal.limit[costs.MAKESPAN]
-        if all(runner.built.makespan > deadline for runner in self.runners) and not objective.timed:
+        if all(runner.built.makespan > deadline for runner in self.runners) and not (terms.plain or terms.timed):
             # First meet the deadline, which the search for the makespan alone does best.
             alone = terms._replace(plain=True, toll=np.zeros_like(terms.toll), traffic=0.0, level=0.0)
             self._race(alone._replace(enough=deadline / goal.scale[costs.MAKESPAN]), 0.6)
         self._race(terms, 1.0)
+
+    def _steps(self, share: float) -> float:
+        """Return about how many iterations a `share` of the remaining budget allows."""
+        time, iterations = self.account.left(share)
+        by_time = math.inf if time is None else time * _PLACED_A_SECOND / len(self.objective.graph.times)
+        return min(by_time, math.inf if iterations is None else iterations)
 
     def _enrol(self, starts: Iterator[Built]) -> None:
         while self.account.spent() < 0.25 and (start := next(starts, None)):
@@ -119,13 +131,13 @@ class _Race:
 
     def _race(self, terms: Terms, share: float) -> None:
         """Spend a `share` of what is left. The larger the budget for the size of the graph, the more walks start."""
-        (time, iterations), tasks = self.account.left(share), len(terms.toll)
-        steps = min(math.inf if iterations is None else iterations, math.inf if time is None else time * _PLACED_A_SECOND / tasks)
-        rounds = min(max(round(math.log(1 + steps / tasks / 12, 4)), 1), 5)
+        rounds = min(max(round(math.log(1 + self._steps(share) / len(terms.toll) / 12, 4)), 1), 5)
         for left in range(rounds, 0, -1):
             # A budget of iterations must give the same result on any number of cores.
-            width = max(2**left, 4 if time is None else self.jobs)
-            if self._round(terms, 2**left, width, self.account.left(share / left), 0.3 if rounds > 1 else 0.8):
+            width = max(2**left, 4 if self.account.budget.time is None else self.jobs)
+            if self._round(
+                terms, 2**left, width, self.account.left(share / left), (0.8, 0.4, 0.15)[min(rounds, 3) - 1]
+            ):
                 return
             share = share * (left - 1) / (left - share) if left > 1 else 0.0
 
@@ -177,7 +189,7 @@ class _Race:
     def _settle(self, legs: Sequence[_Leg], terms: Terms) -> None:
         before, outcomes = self.iterations, [leg.outcome() for leg in legs]
         self.account.iterations = self.iterations = before + sum(leg.steps for leg in legs)
-        if terms.plain == self.objective.plain:
+        if not (terms.plain and self.objective.limits):  # else the walks knew nothing of the limits
             marks = sorted(chain.from_iterable(leg.history for leg in legs))
             self._record((min(before + steps * len(legs), self.iterations), cost) for steps, cost in marks)
         else:
@@ -200,7 +212,7 @@ def _heat(terms: Terms, spent: float, annealing: float) -> Heat:
         done = spent / annealing
         return Heat(True, 0.5 * terms.reach * 0.04**done, 1.5 * terms.reach * 0.15**done, 0.0)
     done = (spent - annealing) / (1 - annealing)
-    tolerance = 2.5 * 0.1**done if terms.plain else 0.5 * 0.02**done
+    tolerance = 2.2 * 0.1**done if terms.plain else 0.5 * 0.02**done
     return Heat(False, 0.0, 0.0, tolerance / len(terms.toll))
 
 
@@ -221,20 +233,28 @@ def _terms(objective: Objective, start: Built, learning: float, enough: float) -
     )
 
 
-def _more_starts(objective: Objective, first: Built, toll: Floats) -> Iterator[Built]:
+def _few_edges(graph: Graph) -> bool:
+    return len(graph.ahead.size) < len(graph.times)
+
+
+def _more_starts(objective: Objective, first: Built, toll: Floats, tries: int, rng: Generator) -> Iterator[Built]:
     graph = objective.graph
     if "lateness" in objective.used:
         yield by_deadline(graph, objective.goal.deadline)
     if toll.any():
         for factor in (1.0, 4.0, 16.0, 1e9):
             yield build(graph, first.plan.order, toll=factor * toll)
+    if _few_edges(graph):
+        yield build(graph, first.plan.order, balanced(graph.times, tries, rng))
     yield from variants(graph)
 
 
 def _new_walker(objective: Objective, start: _Runner) -> Walker:
     tasks, machines = objective.graph.times.shape
     facts = [start.cost, start.built.makespan, start.built.mirrored, 0.0, 1.0]
-    trial, current, accepted, best = (Held(Plan._make(map(np.copy, start.built.plan)), np.array(facts)) for _ in range(4))
+    trial, current, accepted, best = (
+        Held(Plan._make(map(np.copy, start.built.plan)), np.array(facts)) for _ in range(4)
+    )
     machine, tail, bonus, favourite = new_plan(tasks)
     return Walker(
         trial,

@@ -66,7 +66,7 @@ def slides(
     play, interrupted = specialise(_play, _update=rule.update), False
 
     def advance(steps: int) -> int:
-        taken = play(graph, objective.goal, team, plan, best, gauge, bench, enough, steps, rng)
+        taken: int = play(graph, objective.goal, team, plan, best, gauge, bench, enough, steps, rng)
         objective.check(gauge)
         return taken
 

@@ -69,7 +69,9 @@ def solve(
     settings: dict[str, Any] = {"solver": solver, "seed": seed}
     if solver == "automata":
         step = check_number("a", LEARNING if a is None else a, 0, 1) if learning else 0.0
-        found = search(objective, [first], budget, seed=seed, enough=enough, learning=step, jobs=jobs, progress=progress)
+        found = search(
+            objective, [first], budget, seed=seed, enough=enough, learning=step, jobs=jobs, progress=progress
+        )
         settings |= {**budget._asdict(), "learning": learning, "a": step}
     elif solver == "slides":
         rule = make_rule(rule or "lri", a=a, b=b) if learning else make_rule("lri", a=0)
@@ -97,7 +99,9 @@ def conclude(
     cost, least = float(goal.weight @ values), good_enough(objective, bounds)
     broken = np.flatnonzero((values - goal.limit) / goal.scale > ROUNDING)
     tasks, machines = [task.name for task in problem.tasks], [machine.name for machine in problem.machines]
-    rows = list(zip(tasks, [machines[m] for m in plan.machine.tolist()], plan.start.tolist(), plan.end.tolist(), strict=True))
+    rows = list(
+        zip(tasks, [machines[m] for m in plan.machine.tolist()], plan.start.tolist(), plan.end.tolist(), strict=True)
+    )
 
     def named(figures: Floats) -> Mapping[str, float]:
         pairs = zip(objective.names, figures.tolist(), strict=False)
@@ -117,7 +121,11 @@ def conclude(
         probabilities=found.probabilities,
         iterations=found.iterations,
         settings=MappingProxyType({**settings, "minimize": objective.weights, "limits": objective.limits}),
-        notes=(*problem.notes, *objective.notes, *["Interrupted: this is the best schedule so far."] * found.interrupted),
+        notes=(
+            *problem.notes,
+            *objective.notes,
+            *["Interrupted: this is the best schedule so far."] * found.interrupted,
+        ),
     )
 
 

@@ -12,7 +12,9 @@ from lautomata.mapping.problem import Problem
 from lautomata.mapping.result import Slot
 
 
-def validate(problem: Problem, schedule: Iterable[tuple[Any, ...] | Mapping[str, Any]], tolerance: float = 1e-9) -> float:
+def validate(
+    problem: Problem, schedule: Iterable[tuple[Any, ...] | Mapping[str, Any]], tolerance: float = 1e-9
+) -> float:
     """Return the makespan of `schedule`, or raise an `InputError` that names the first rule it breaks.
 
     Rows hold a task, a machine, a start and an end, as tuples or as the mappings of our JSON.
@@ -40,7 +42,8 @@ def validate(problem: Problem, schedule: Iterable[tuple[Any, ...] | Mapping[str,
         arrival = parent.end + (size / bandwidth[number[parent.machine], number[child.machine]] if apart else 0.0)
         if child.start < arrival - slack:
             raise InputError(
-                f'task "{target}" starts at {child.start:.10g}, before its input from "{source}" arrives at {arrival:.10g}.'
+                f'task "{target}" starts at {child.start:.10g}, '
+                f'before its input from "{source}" arrives at {arrival:.10g}.'
             )
     busy = sorted((slot for slot in slots.values() if slot.end > slot.start), key=lambda slot: slot[1:])
     for earlier, later in pairwise(busy):

@@ -18,7 +18,7 @@ from lautomata.mapping.ordering import bring_forward, hold_back, sort_by
 from lautomata.mapping.placing import EARLIEST, GUIDED, Bench, Guide, Scoring, arrival, place
 
 COST, LENGTH, MIRRORED, TRIES, HASTE = range(5)
-PATIENCE = 6
+PATIENCE = 10
 """How many passes may repair a change that did not pay at once."""
 _LEARNING_STRIDE = 8
 
@@ -134,7 +134,7 @@ def _vary(times: Floats, side: Side, other: Side, terms: Terms, heat: Heat, walk
         width, jitter = heat.width, 3 * heat.noise
     else:
         repairing = walker.current.facts[TRIES] > 0
-        if rng.random() < (0.8 if terms.plain else 0.4):
+        if rng.random() < (0.75 if terms.plain else 0.4):
             for task in range(tasks):
                 trial.machine[task] = GUIDED
         if rng.random() < (0.35 if repairing else 0.2):
@@ -154,7 +154,7 @@ def _vary(times: Floats, side: Side, other: Side, terms: Terms, heat: Heat, walk
         hold_back(side, trial.order, key)
         sort_by(trial.order, key, walker.spare)
     walker.trial.facts[HASTE] = haste
-    return Scoring(width, terms.level, haste, 0.02 * haste, terms.traffic)
+    return Scoring(width, terms.level, haste, 0.025 * haste, terms.traffic)
 
 
 @inlined

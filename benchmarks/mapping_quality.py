@@ -1,0 +1,88 @@
+"""Makespans beside SAGA's heuristics and CP-SAT, learning on against off, and one very large graph.
+
+python benchmarks/mapping_quality.py --peers PYTHON, where PYTHON has anrg-saga and ortools installed.
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+from time import perf_counter
+
+import numpy as np
+
+from lautomata.errors import InputError
+from lautomata.mapping import Machine, Problem, generators, solve, validate
+
+
+def by_speed(problem):
+    """SAGA has no matrix of times, so machines here differ only in speed, from 1 to 4."""
+    speeds = np.linspace(1, 4, len(problem.machines))
+    tasks = [(task.name, task.time[0] * speeds.mean()) for task in problem.tasks]
+    machines = [Machine(f"m{index}", speed) for index, speed in enumerate(speeds)]
+    return Problem.build(tasks, problem.edges, machines, 1.0, name=problem.name)
+
+
+def cases(quick):
+    for ccr in (2,) if quick else (0.5, 2, 5):
+        costs = {"ccr": ccr, "heterogeneity": 0, "seed": 11}
+        yield ccr, generators.layered(50, machines=4, **costs)
+        if not quick:
+            yield ccr, generators.layered(300, machines=8, **costs)
+            yield ccr, generators.fft(16, machines=6, **costs)
+            yield ccr, generators.gaussian_elimination(14, machines=5, **costs)
+            yield ccr, generators.fork_join(20, 4, machines=6, **costs)
+
+
+def peers(python, problem, quick):
+    """Return the best makespan among SAGA's valid schedules with its name, and CP-SAT's."""
+    request = problem.to_dict() | {"hint": solve(problem, "heft").to_dict()["schedule"], "seconds": 1 if quick else 10}
+    request["machines"] = [{"id": machine.name, "speed": machine.speed} for machine in problem.machines]
+    request["heuristics"] = ["HeftScheduler", "CpopScheduler"] if quick else None
+    script, environment = Path(__file__).with_name("mapping_peers.py"), os.environ | {"PYTHONHASHSEED": "0"}
+    done = subprocess.run(
+        [python, script], input=json.dumps(request), stdout=subprocess.PIPE, text=True, env=environment, check=True
+    )
+    answer, valid = json.loads(done.stdout.splitlines()[-1]), []
+    for name, rows, _ in answer["saga"]:
+        try:
+            valid.append((validate(problem, [row for row in rows if row[0] in problem.task_number], 1e-6), name))
+        except InputError as error:
+            print(f"Left out SAGA's {name}: {error}", file=sys.stderr)
+    return *min(valid), answer["cp_sat"] or np.inf
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--peers", default=sys.executable)
+    options = parser.parse_args()
+    time, ratios = 0.1 if options.quick else 1.0, []
+    print(f"{'graph':16} ccr     HEFT  best of SAGA          CP-SAT  automata  learning off    bound  ours/best peer")
+    for ccr, shape in cases(options.quick):
+        problem = by_speed(shape)
+        saga, name, cp_sat = peers(options.peers, problem, options.quick)
+        on, off = (solve(problem, time=time, learning=learning, seed=1) for learning in (True, False))
+        ratios.append((validate(problem, on.schedule) / min(saga, cp_sat), on.makespan / off.makespan))
+        print(
+            f"{problem.name:16} {ccr:3} {on.heft['makespan']:8.1f} {saga:8.1f} {name:11} {cp_sat:8.1f} "
+            f"{on.makespan:9.1f} {off.makespan:13.1f} {on.bound:8.1f} {ratios[-1][0]:15.3f}"
+        )
+    to_peer, to_off = zip(*ratios, strict=True)
+    print(f"Of the best peer: {geometric_mean(to_peer):.3f}, at worst {max(to_peer):.3f}")
+    print(f"Learning on against off: {geometric_mean(to_off):.3f}")
+
+    problem, time = generators.layered(1_000 if options.quick else 10_000, machines=32), 0.2 if options.quick else 5
+    began = perf_counter()
+    result = solve(problem, time=time, seed=1)
+    seconds, peak = perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    share = result.makespan / result.heft["makespan"]
+    print(f"{problem.name} on 32 machines, time={time}: {share:.3f} of HEFT in {seconds:.2f} s and {peak:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""`lautomata map`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lautomata.cli.common import Jobs, Json, Seed, progress_bar
+from lautomata.errors import InputError, located
+
+if TYPE_CHECKING:
+    from lautomata.mapping.result import Result
+    from lautomata.mapping.tuning import Tuning
+
+Words = list[str] | None
+
+
+def _option(text: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=text, metavar=metavar, show_default=False)
+
+
+def map_(
+    problem: Annotated[str, typer.Argument(help="A task graph's file, or radar, layered, fork-join, fft or gauss.")],
+    machines: Annotated[str | None, _option('A count, or groups such as "4 cpu, 2 gpu speed=8 power=250".')] = None,
+    bandwidth: Annotated[float | None, _option("Size sent in a unit of time between any two machines.")] = None,
+    minimize: Annotated[
+        Words,
+        _option("makespan (the default), energy, money, communication, imbalance or lateness.", "METRIC[=WEIGHT]"),
+    ] = None,
+    limit: Annotated[Words, _option("A hard upper limit.", "METRIC=VALUE")] = None,
+    solver: Annotated[str, typer.Option(help="automata, slides, heft, cpop or peft.")] = "automata",
+    time: Annotated[float | None, _option("Seconds to search.  [default: 1]")] = None,
+    iterations: Annotated[int | None, _option("Schedules to try. With a seed, the result repeats exactly.")] = None,
+    learning: Annotated[bool, typer.Option(help="Let the automata learn.")] = True,
+    rule: Annotated[str | None, _option("The rule of the slides solver.  [default: lri]")] = None,
+    a: Annotated[float | None, _option("The automata's step on reward.")] = None,
+    b: Annotated[float | None, _option("The step on penalty, for slides.")] = None,
+    credit: Annotated[str | None, _option("How slides credits tasks: shared (the default), changed or local.")] = None,
+    fail: Annotated[Words, _option("Schedule again after this machine fails.", "MACHINE")] = None,
+    slow: Annotated[Words, _option("Schedule again after this machine slows down.", "MACHINE=FACTOR")] = None,
+    add: Annotated[str | None, _option("Schedule again after these machines are added.", "MACHINES")] = None,
+    like: Annotated[str | None, _option("The machine whose times and links the added ones copy.", "MACHINE")] = None,
+    at: Annotated[float | None, _option("When the machines change.  [default: 0]")] = None,
+    move_cost: Annotated[float | None, _option("The share of the cost charged for each task moved then.")] = None,
+    evaluator: Annotated[str | None, _option("Learn from the costs that this program prints.", "COMMAND")] = None,
+    evaluations: Annotated[int | None, _option("How often to run the evaluator.  [default: 1000]")] = None,
+    timeout: Annotated[float | None, _option("Seconds allowed for each run of the evaluator.  [default: 60]")] = None,
+    csv: Annotated[Path | None, _option("Write the schedule to this file.", "FILE")] = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Map and schedule a task graph on heterogeneous machines.
+
+    Exits with status 1 if no schedule is found within the limits. --minimize, --limit, --fail and --slow repeat.
+
+    \b
+    lautomata map radar
+    lautomata map workflow.json --machines "4 cpu, 2 gpu speed=8" --csv schedule.csv
+    lautomata map radar --minimize energy --limit makespan=70
+    lautomata map radar --fail gpu --at 20 --move-cost 0.01
+    """
+    from lautomata import mapping
+    from lautomata.formats import read_problem
+    from lautomata.report.terminal import show
+
+    graph = read_problem(problem)
+    if machines is not None or bandwidth is not None:
+        with located(problem):
+            graph = graph.with_machines(machines, bandwidth)
+    weights = _figures("--minimize", minimize, default=1.0) or {"makespan": 1.0}
+    searching = _given(time=time, iterations=iterations, jobs=jobs)
+    solving = _given(limits=_figures("--limit", limit) or None, rule=rule, b=b, credit=credit)
+    changes = _given(fail=fail, slow=_figures("--slow", slow) or None, add=add, like=like, at=at, move_cost=move_cost)
+    if changes and not (fail or slow or add):
+        raise InputError("--at, --like and --move-cost need a change of machines. Give --fail, --slow or --add.")
+    if evaluator is None and _given(evaluations=evaluations, timeout=timeout):
+        raise InputError("--evaluations and --timeout need an --evaluator.")
+    if evaluator is not None and (searching or solving or changes or solver != "automata" or not learning):
+        raise InputError("--evaluator takes no options of the solvers. Set its budget with --evaluations.")
+    result: Result | Tuning
+    with progress_bar("Mapping") as progress:
+        shared: dict[str, Any] = {"minimize": weights, "progress": progress}
+        if evaluator is not None:
+            command = mapping.Command(evaluator, **_given(timeout=timeout))
+            result = mapping.tune(graph, command, a=a, seed=seed, **shared, **_given(evaluations=evaluations))
+        else:
+            result = mapping.solve(graph, solver, learning=learning, a=a, seed=seed, **shared, **searching, **solving)
+            if changes:
+                result = mapping.remap(result, seed=result.settings["seed"], **shared, **searching, **changes)
+    if csv is not None:
+        result.write_csv(csv)
+    show(result, as_json=json)
+    if isinstance(result, mapping.Result) and not result.feasible:
+        raise typer.Exit(1)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _figures(option: str, words: Words, default: float | None = None) -> dict[str, float]:
+    """Read `name=number` pairs, given one to an option or joined by commas."""
+    figures = {}
+    for pair in ",".join(words).split(",") if words else ():
+        name, equals, number = pair.partition("=")
+        try:
+            figures[name.strip()] = float(number if equals or default is None else default)
+        except ValueError:
+            raise InputError(f'{option} "{pair}" is not a name, "=" and a number.') from None
+    return figures

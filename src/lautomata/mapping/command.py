@@ -1,0 +1,77 @@
+"""An external program as an evaluator."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import IO, Any
+
+from lautomata.errors import InputError, check_number
+from lautomata.files import PathLike
+
+MAX_REPLY_BYTES = 16_000_000
+
+
+class EvaluationError(Exception):
+    """One evaluation failed. A search records that and goes on."""
+
+
+class Command:
+    """A program that reads one JSON object on standard input, and prints JSON on standard output.
+
+    `words` is a list, or a string that is split as a shell would; no shell is run. A call that takes longer than
+    `timeout` seconds is killed, with the processes that it started. Calls may come from several threads.
+    """
+
+    def __init__(self, words: str | Sequence[str], *, timeout: float = 60.0, folder: PathLike | None = None) -> None:
+        try:
+            self.words = shlex.split(words) if isinstance(words, str) else [str(word) for word in words]
+        except ValueError as error:
+            raise InputError(f"the evaluator cannot be split into words: {error}.") from None
+        self.timeout, self.folder = check_number("timeout", timeout, 0, 1e6, above=True), folder
+        program = self.words[0] if self.words else ""
+        if not shutil.which(os.path.join(folder or "", program) if os.sep in program else program):  # noqa: PTH118
+            raise InputError(f'the evaluator "{program}" is not a program that can be run. Give its path.')
+
+    def __call__(self, request: Mapping[str, Any]) -> Any:
+        """Return the program's parsed answer to `request`, or raise an `EvaluationError`."""
+        # Files, unlike pipes, neither fill our memory nor wait for a process that the program left behind.
+        with tempfile.TemporaryFile() as asked, tempfile.TemporaryFile() as reply, tempfile.TemporaryFile() as errors:
+            asked.write(json.dumps(request).encode())
+            asked.seek(0)
+            if status := self._run(asked, reply, errors):
+                errors.seek(max(0, errors.seek(0, os.SEEK_END) - 300))
+                said = " ".join(errors.read().decode(errors="replace").split())
+                raise EvaluationError(f"the evaluator ended with status {status}. {said}".strip())
+            if reply.seek(0, os.SEEK_END) > MAX_REPLY_BYTES:
+                raise EvaluationError(f"the evaluator printed more than {MAX_REPLY_BYTES:,} bytes.")
+            reply.seek(0)
+            try:
+                return json.load(reply)
+            except (ValueError, RecursionError) as error:
+                raise EvaluationError(f"the evaluator did not print JSON: {error}.") from None
+
+    def _run(self, asked: IO[bytes], reply: IO[bytes], errors: IO[bytes]) -> int:
+        try:
+            process = subprocess.Popen(
+                self.words, stdin=asked, stdout=reply, stderr=errors, cwd=self.folder, start_new_session=True
+            )
+        except OSError as error:
+            raise EvaluationError(f"the evaluator could not be started: {error.strerror}.") from None
+        try:
+            return process.wait(self.timeout)
+        except subprocess.TimeoutExpired:
+            raise EvaluationError(f"the evaluator took longer than {self.timeout:g} s.") from None
+        finally:
+            if process.returncode is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+                process.wait()
+
+    def __repr__(self) -> str:
+        return shlex.join(self.words)

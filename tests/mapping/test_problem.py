@@ -1,0 +1,101 @@
+import json
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from lautomata.errors import InputError
+from lautomata.mapping import Machine, Problem, Task, example, generators, validate
+from lautomata.mapping.examples import EXAMPLES
+from lautomata.mapping.machines import describe_machines
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_json_and_networkx_lose_nothing(name):
+    problem = example(name)
+    from_json = Problem.from_dict(json.loads(json.dumps(problem.to_dict())))
+    for copy in (from_json, Problem.from_networkx(problem.to_networkx())):
+        assert (copy.tasks, copy.machines, copy.bandwidth) == (problem.tasks, problem.machines, problem.bandwidth)
+        assert set(copy.edges) == set(problem.edges)
+
+
+def test_times_follow_work_kind_pins_and_bars():
+    tasks = [Task("a", 8, kind="fft"), Task("b", 8, kind="io"), Task("c", 8, kind="fft", pin="y")]
+    tasks += [Task("d", time=[1, 2], barred=["x"]), Task("e", time=[3, None])]
+    times = Problem.build(tasks, machines=[Machine("x", 2), Machine("y", {"fft": 8})]).times
+    assert times.tolist() == [[4, 1], [4, math.inf], [math.inf, 1], [math.inf, 2], [3, math.inf]]
+
+
+def test_defaults_are_named():
+    filled = Problem.build([("a", 1), ("b", 1)], [("a", "b", 5)], unit="bytes").filled()
+    assert (len(filled.machines), filled.bandwidth, len(filled.notes)) == (4, 125e6, 2)
+    assert filled.filled() is filled
+    assert "dedline" in Problem.from_dict({"tasks": [{"id": "a", "work": 1, "dedline": 2}]}).notes[0]
+
+
+def _edges(*pairs):
+    return {"edges": [{"source": source, "target": target} for source, target in pairs]}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (_edges("ab", "ba"), "a -> b -> a form a cycle|b -> a -> b form a cycle"),
+        (_edges("aa"), "a -> a form a cycle"),
+        (_edges("ac"), 'unknown task "c"'),
+        ({"tasks": [{"id": "a", "time": [1, -2]}]}, 'time of task "a" is -2'),
+        ({"tasks": [{"id": "a", "work": math.nan}]}, 'work of task "a" is nan'),
+        ({"tasks": [{"id": "a", "time": [None, None]}]}, 'no machine can run task "a"'),
+        ({"tasks": [{"id": "a", "time": [1]}]}, "1 times, but there are 2 machines"),
+        ({"tasks": [{"id": "a", "work": 1, "pin": "gpo"}]}, 'Did you mean "gpu"'),
+        ({"tasks": [{"id": "a"}]}, 'needs either "work"'),
+        ({"tasks": [{"id": "a", "work": 1}] * 2}, '2 tasks are called "a"'),
+        ({"tasks": [{"id": "a", "work": "much"}]}, r"tasks\[0\].work"),
+        ({"tasks": []}, "number of tasks is 0"),
+        ({"bandwidth": [[0, 0], [1, 0]]}, 'bandwidth from "cpu" to "gpu" is 0'),
+        ({"bandwidth": [[0, 1]]}, "does not fit 2 machines"),
+    ],
+)
+def test_bad_problems_are_refused_by_name(change, message):
+    good = {"machines": ["cpu", "gpu"], "tasks": [{"id": "a", "work": 1}, {"id": "b", "work": 1}]}
+    with pytest.raises(InputError, match=message):
+        Problem.from_dict(good | change)
+
+
+@pytest.mark.parametrize("words", ["", "0", "2 cpu gpu", "cpu sped=2", "cpu speed=0", "1e9", "2.5", "cpu,"])
+def test_bad_machine_words_are_refused(words):
+    with pytest.raises(InputError):
+        describe_machines(words)
+
+
+def test_an_undirected_graph_is_refused():
+    with pytest.raises(InputError, match="undirected"):
+        Problem.from_networkx(nx.path_graph(3))
+
+
+def test_generators_have_their_shapes_and_costs():
+    shapes = [generators.fft(8), generators.gaussian_elimination(5), generators.fork_join(3, 2)]
+    assert [(len(shape.tasks), len(shape.edges)) for shape in shapes] == [(32, 48), (14, 19), (9, 12)]
+    problem = generators.layered(200, ccr=3, heterogeneity=0)
+    assert np.ptp(problem.times, axis=1).max() == 0
+    assert np.mean([edge.size for edge in problem.edges]) == pytest.approx(3 * problem.times.mean())
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([("b", "y", 4, 7), ("c", "x", 2, 3)], "before its input"),
+        ([("b", "x", 2, 5), ("c", "x", 4, 5)], "at once"),
+        ([("b", "x", 2, 4), ("c", "x", 5, 6)], "lasts 2"),
+        ([("b", "x", 2, 5), ("c", "y", 0, 1)], "may not run"),
+        ([("b", "x", 2, 5)], '"c" is missing'),
+        ([("a", "x", 0, 2)], "twice"),
+        ([("b", "x", math.nan, 5)], "start of task"),
+    ],
+)
+def test_the_validator_names_the_broken_rule(rows, message):
+    problem = Problem.build([("a", 2), ("b", 3), Task("c", 1, pin="x")], [("a", "b", 4)], "x, y")
+    assert validate(problem, [("a", "x", 0, 2), ("b", "y", 6, 9), ("c", "x", 2, 3)]) == 9
+    with pytest.raises(InputError, match=message):
+        validate(problem, [("a", "x", 0, 2), *rows])
