@@ -19,7 +19,7 @@ from lautomata.mapping.graph import Graph, Plan, new_plan
 from lautomata.mapping.heuristics import Built, build, by_deadline, forwards, variants
 from lautomata.mapping.objective import Objective
 from lautomata.mapping.placing import Guide, new_bench
-from lautomata.mapping.walk import COST, LENGTH, MIRRORED, Heat, Held, Terms, Walker, walk
+from lautomata.mapping.walk import COST, HASTE, LENGTH, MIRRORED, Heat, Held, Terms, Walker, walk
 from lautomata.parallel import Progress, count_jobs, run_all
 
 LEARNING = 0.02
@@ -41,6 +41,7 @@ class _Runner(NamedTuple):
     cost: float
     built: Built
     p: Floats
+    haste: float = 1.0
 
 
 @dataclass
@@ -57,7 +58,7 @@ class _Leg:
         if self.walker is None:
             return self.start
         plan, facts = self.walker.best
-        return _Runner(facts[COST], Built(plan, facts[LENGTH], bool(facts[MIRRORED])), self.walker.p)
+        return _Runner(facts[COST], Built(plan, facts[LENGTH], bool(facts[MIRRORED])), self.walker.p, facts[HASTE])
 
 
 def search(
@@ -132,14 +133,13 @@ class _Race:
     def _race(self, terms: Terms, share: float) -> None:
         """Spend a `share` of what is left. The larger the budget for the size of the graph, the more walks start."""
         rounds = min(max(round(math.log(1 + self._steps(share) / len(terms.toll) / 12, 4)), 1), 5)
+        annealing = {1: 0.8, 2: 0.4}.get(rounds, 0.15)  # it gains most where steps are scarce
         for left in range(rounds, 0, -1):
             # A budget of iterations must give the same result on any number of cores.
             width = max(2**left, 4 if self.account.budget.time is None else self.jobs)
-            if self._round(
-                terms, 2**left, width, self.account.left(share / left), (0.8, 0.4, 0.15)[min(rounds, 3) - 1]
-            ):
+            if self._round(terms, 2**left, width, self.account.left(share / left), annealing):
                 return
-            share = share * (left - 1) / (left - share) if left > 1 else 0.0
+            share = share * (left - 1) / (left - share) if left > 1 else 0.0  # the same rest, of what is now left
 
     def _round(self, terms: Terms, starts: int, width: int, budget: Budget, annealing: float) -> bool:
         """Run `width` walks from the best `starts` runners. Return whether one of them got low enough."""
@@ -156,7 +156,7 @@ class _Race:
                 whole.left(1 / (waves - leg.number // self.jobs)).time,
                 None if iterations is None else (iterations + width - 1 - leg.number) // width,
             )
-            if not overtaken() and self._walk(leg, terms, allowance, annealing * terms.plain, overtaken):
+            if not overtaken() and self._walk(leg, terms, allowance, annealing, overtaken):
                 finishers.append(leg.number)
 
         try:
@@ -169,7 +169,7 @@ class _Race:
         graph, goal, start = self.objective.graph, self.objective.goal, leg.start
         if terms.plain:
             goal = goal._replace(weight=1 / goal.scale)
-            start = start._replace(cost=start.built.makespan * goal.weight[costs.MAKESPAN])
+            start = start._replace(cost=start.built.makespan * goal.weight[costs.MAKESPAN], haste=1.0)
         walker = leg.walker = _new_walker(self.objective, start)
         rng, was_annealing = stream(self.seed, self.rounds, leg.number), False
         for steps, spent in budget.slices(graph.times.size + len(graph.ahead.size)):
@@ -179,7 +179,8 @@ class _Race:
             was_annealing = heat.annealing
             leg.steps += walk(graph, goal, terms, heat, walker, steps, rng)
             self.objective.check(walker.gauge)
-            leg.history.append((leg.steps, walker.best.facts[COST]))
+            if not leg.history or walker.best.facts[COST] < leg.history[-1][1]:
+                leg.history.append((leg.steps, walker.best.facts[COST]))
             if self.progress:
                 self.progress(self.account.spent())
             if walker.best.facts[COST] <= terms.enough or overtaken():
@@ -207,12 +208,15 @@ class _Race:
 
 
 def _heat(terms: Terms, spent: float, annealing: float) -> Heat:
-    """Anneal for the first part of a leg, then walk with a tolerance that falls."""
-    if spent < annealing:
-        done = spent / annealing
-        return Heat(True, 0.5 * terms.reach * 0.04**done, 1.5 * terms.reach * 0.15**done, 0.0)
-    done = (spent - annealing) / (1 - annealing)
-    tolerance = 2.2 * 0.1**done if terms.plain else 0.5 * 0.02**done
+    """Anneal for a part of a leg, and otherwise walk with a tolerance that falls.
+
+    A mix of metrics walks first, to find its haste. Annealing is blind to deadlines and to a user's metrics.
+    """
+    begin, end, noise = (0.0, annealing, 0.5) if terms.plain else (0.2, 0.6, 0.25)
+    if begin <= spent < end and not terms.timed:
+        done = (spent - begin) / (end - begin)
+        return Heat(True, noise * terms.reach * 0.04**done, 1.5 * terms.reach * 0.15**done, 0.0)
+    tolerance = 2.2 * 0.1 ** ((spent - end) / (1 - end)) if terms.plain else 0.5 * 0.02**spent
     return Heat(False, 0.0, 0.0, tolerance / len(terms.toll))
 
 
@@ -251,7 +255,7 @@ def _more_starts(objective: Objective, first: Built, toll: Floats, tries: int, r
 
 def _new_walker(objective: Objective, start: _Runner) -> Walker:
     tasks, machines = objective.graph.times.shape
-    facts = [start.cost, start.built.makespan, start.built.mirrored, 0.0, 1.0]
+    facts = [start.cost, start.built.makespan, start.built.mirrored, 0.0, start.haste]
     trial, current, accepted, best = (
         Held(Plan._make(map(np.copy, start.built.plan)), np.array(facts)) for _ in range(4)
     )
