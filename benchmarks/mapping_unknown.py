@@ -1,8 +1,8 @@
 """Unknown costs: 50 tasks on five machines, with 10% noise on every figure that is observed.
 
 The mapper gets 1,000 evaluations and its rivals 2,000. Figures are true makespans as a share of HEFT's with full
-knowledge. The mapper is judged by the mapping it recommends; a rival by the truly best mapping that it ever tried,
-which it could not itself pick out of the noise.
+knowledge. Each method is judged twice: by the mapping that it recommends, and by the truly best one that it ever
+tried, which it could not itself pick out of the noise.
 """
 
 import argparse
@@ -20,7 +20,7 @@ class System:
     def __init__(self, seed):
         self.problem = generators.layered(50, machines=5, seed=100 + seed)
         self.graph, self.rng = flatten(self.problem), np.random.default_rng(seed)
-        self.heft = heft(self.graph)
+        self.heft, self.tried = heft(self.graph), []
 
     def numbered(self, mapping):
         return np.array([self.problem.machine_number[mapping[task.name]] for task in self.problem.tasks])
@@ -29,7 +29,8 @@ class System:
         return build(self.graph, self.heft.plan.order, self.numbered(mapping)).makespan / self.heft.makespan
 
     def cost(self, request):
-        return self.true_cost(request["mapping"]) * self.rng.normal(1, 0.1)
+        self.tried.append(self.true_cost(request["mapping"]))
+        return self.tried[-1] * self.rng.normal(1, 0.1)
 
     def cost_and_times(self, request):
         times = self.problem.times[np.arange(50), self.numbered(request["mapping"])] * self.rng.normal(1, 0.1, 50)
@@ -39,7 +40,9 @@ class System:
 def ours(seed, evaluations, times=False):
     system = System(seed)
     evaluator = system.cost_and_times if times else system.cost
-    return system.true_cost(tune(system.problem, evaluator, evaluations=evaluations, seed=seed).mapping)
+    return system.true_cost(tune(system.problem, evaluator, evaluations=evaluations, seed=seed).mapping), min(
+        system.tried
+    )
 
 
 def rival(seed, evaluations, sampler):
@@ -50,7 +53,7 @@ def rival(seed, evaluations, sampler):
         lambda trial: system.cost({"mapping": {task: trial.suggest_categorical(task, machines) for task in tasks}}),
         n_trials=evaluations,
     )
-    return min(system.true_cost(trial.params) for trial in study.trials)
+    return system.true_cost(study.best_params), min(system.tried)
 
 
 def main():
@@ -65,7 +68,10 @@ def main():
         ("random search", rival, 2 * budget, {"sampler": optuna.samplers.RandomSampler}),
     ):
         costs = [run(seed, evaluations, **options) for seed in range(seeds)]
-        print(f"{name:24} {evaluations:5} evaluations: {geometric_mean(costs):.3f} {np.round(costs, 3)}", flush=True)
+        recommended, tried = map(geometric_mean, zip(*costs, strict=True))
+        print(
+            f"{name:24} {evaluations:5} evaluations: recommends {recommended:.3f}, best tried {tried:.3f}", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -9,15 +9,16 @@ from lautomata._compile import Floats, Ints, lean
 from lautomata.automata.moves import draw, reward
 from lautomata.errors import InputError, check_name, check_number
 from lautomata.estimates import settle_seed, stream
+from lautomata.mapping.interactions import Interactions
 from lautomata.mapping.machines import LARGEST
 from lautomata.mapping.objective import Minimize, shares
 from lautomata.mapping.planner import Planner
 from lautomata.mapping.problem import Problem
 
 Cost = float | Mapping[str, float]
-STEP = 0.015
-_FIT, _FORGET, _BASELINE = 0.25, 0.002, 0.05
-_STRAYS = 3.0
+STEP = 0.02
+_FIT, _FORGET, _BASELINE = 0.2, 0.001, 0.05
+_STRAYS = 5.0
 """About how many tasks of a settled team try another machine in each proposal, which is how it notices a change."""
 _PLANNER, _TEAM = range(2)
 
@@ -47,7 +48,7 @@ class Mapper:
         """The cost told last, as one number."""
         self._rng, self._allowed = stream(self.seed), np.isfinite(self.problem.times)
         self._p: Floats = self._allowed / self._allowed.sum(axis=1, keepdims=True)
-        self._effect = np.zeros(self._p.shape)
+        self._effect, self._interactions = np.zeros(self._p.shape), Interactions(self.problem)
         self._mean = self._spread = 0.0
         self._scales: dict[str, float] = {}
         self._planner: Planner | None = None
@@ -94,7 +95,7 @@ class Mapper:
         self._learn(machine, total)
 
     def _learn(self, machine: Ints, cost: float) -> None:
-        """Fit the cost as a sum of one effect for each task, and move each automaton toward its least effect."""
+        """Fit the cost as one effect for each task plus their interactions, and move each automaton to its least."""
         if self.evaluations == 1:
             self._mean = cost
         surprise = -self._p
@@ -102,13 +103,14 @@ class Mapper:
         error = cost - self._mean - float((self._effect * surprise).sum())
         self._spread += (abs(error) - self._spread) * max(1 / self.evaluations, 0.02)
         error = min(max(error, -4 * self._spread), 4 * self._spread)  # one wild cost must not undo what is known
+        error = self._interactions.learn(self._interactions.surprise(machine, self._p), error)
         self._effect *= 1 - _FORGET
         self._effect += _FIT * error * surprise / (float((surprise**2).sum()) + 10)
         self._mean += error * max(1 / self.evaluations, _BASELINE)
-        before = self._p.copy()
+        before, effect = self._p.copy(), self._effect + self._interactions.effects(self._p)
         floor = min(_STRAYS / self._allowed.sum(), 0.1 / self._p.shape[1])
-        _pursue_all(self._p, np.where(self._allowed, self._effect, np.inf).argmin(axis=1), self.a, floor)
-        self._mean += float((self._effect * (self._p - before)).sum())
+        _pursue_all(self._p, np.where(self._allowed, effect, np.inf).argmin(axis=1), self.a, floor)
+        self._mean += float((effect * (self._p - before)).sum())
 
     def _judge(self, adviser: int, cost: float) -> None:
         met = self._met[adviser]
