@@ -1,35 +1,203 @@
-"""Reads users' files. Each format has a module."""
+"""Reads users' files, telling the formats apart by content. Each has a module, imported when a file needs it."""
 
+import json
+import os
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from lautomata.errors import located
-from lautomata.files import PathLike, read_json
-from lautomata.formats.builtin import read_builtin
-from lautomata.formats.node_link import from_node_link
-from lautomata.network.model import Network
+from lautomata.errors import InputError, check_name, located
+from lautomata.files import PathLike, write_text
+from lautomata.formats.source import REPETITA, TASK_TABLE, Format, Source
 
 if TYPE_CHECKING:
+    from lautomata.formats.description import Description
     from lautomata.mapping.problem import Problem
+    from lautomata.network.model import Network
+
+_REMEDIES = {
+    "a network": "Use it with `circuit` or `packet`.",
+    "a task graph": "Use it with `map`.",
+    "demands": "Give it with --demands, beside a network.",
+    "edges": "Give it with --edges, beside the table of tasks.",
+}
 
 
-def read_network(source: PathLike, *, unit: str | None = None) -> Network:
-    """Read a network file, or a built-in network by name. `unit` overrides the file's.
+def read_network(source: PathLike, *, unit: str | None = None, demands: PathLike | None = None) -> "Network":
+    """Read a network file, or a built-in network by name.
+
+    The file `demands` replaces the network's own demands. `unit` overrides the files' unit, and changes no figure.
 
     >>> read_network("nobel-us")
     <Network "nobel-us": 14 nodes, 21 links, 91 demands>
     """
-    path = Path(source)
+    return _network(source, _opened(source), unit, demands)
+
+
+def read_problem(source: PathLike, *, edges: PathLike | None = None) -> "Problem":
+    """Read a task graph's file, or a built-in example by name.
+
+    `edges` is the table of edges that goes with a table of tasks. For `tasks.csv` it is by default `edges.csv`.
+
+    >>> read_problem("radar")
+    <Problem "radar": 16 tasks, 23 edges, 4 machines>
+    """
+    return _problem(source, _opened(source), edges)
+
+
+def read_demand_series(folder: PathLike, network: "Network") -> "list[tuple[float, Network]]":
+    """Read a folder of SNDlib demand matrices.
+
+    Returns each interval's start, in seconds from the first, and `network` with that interval's demands. They are
+    converted to bit/s, which also becomes the unit of a network that had none.
+    """
+    from lautomata.formats.sndlib import read_series
+
+    with located(folder):
+        return read_series(Path(folder), network)
+
+
+def describe(
+    source: PathLike, *, unit: str | None = None, demands: PathLike | None = None, edges: PathLike | None = None
+) -> "Description":
+    """Read a network or a task graph, and say what it holds and what will be filled in.
+
+    >>> describe("nobel-us").summary().finding
+    'nobel-us (built in) is a network with 14 nodes, 21 links and 91 demands.'
+    """
+    from lautomata.formats.description import Description
+
+    file = _opened(source)
+    if file is None:
+        from lautomata.mapping.examples import EXAMPLES
+
+        title, is_problem = "built in", str(source) in EXAMPLES
+    else:
+        with located(source):
+            found = _format(file, "a network", "a task graph")
+        title, is_problem = found.title, found.holds == "a task graph"
+    options = {"unit": unit, "demands": demands} if is_problem else {"edges": edges}
+    for option, value in options.items():
+        if value is not None:
+            raise InputError(
+                f"{source}: is {'a task graph' if is_problem else 'a network'}, which takes no --{option}."
+            )
+    content = _problem(source, file, edges) if is_problem else _network(source, file, unit, demands)
+    given = {"source": source, "unit": unit, "demands": demands, "edges": edges}
+    return Description(content, title, {key: None if value is None else str(value) for key, value in given.items()})
+
+
+def write(content: "Network | Problem", path: PathLike) -> None:
+    """Write a network as `.json` or `.graphml`, or a task graph as `.json` or `.dot`, whole or not at all."""
+    from lautomata.network.model import Network
+
+    is_network = isinstance(content, Network)
+    with located(path):
+        what = f"ending for {'a network' if is_network else 'a task graph'},"
+        suffix = check_name(what, Path(path).suffix.lower(), [".json", ".graphml" if is_network else ".dot"])
+        if suffix == ".json":
+            text = _json_text(content.to_node_link() if isinstance(content, Network) else content.to_dict())
+        else:
+            text = import_module(f"{__name__}{suffix}").to_text(content)
+    write_text(path, text)
+
+
+def _json_text(data: dict[str, Any]) -> str:
+    """Give each node, link or task a line, so that the file can be edited and compared."""
+
+    def entry(value: Any) -> str:
+        if isinstance(value, list) and value:
+            return "[\n  " + ",\n  ".join(json.dumps(item, ensure_ascii=False) for item in value) + "\n ]"
+        return json.dumps(value, ensure_ascii=False)
+
+    return "{\n" + ",\n".join(f' "{key}": {entry(value)}' for key, value in data.items()) + "\n}\n"
+
+
+def _opened(source: PathLike) -> Source | None:
+    """Return None for what may be a built-in name. A folder of that name, say for results, does not hide it."""
+    if not os.path.exists(source) or os.path.isdir(source):  # noqa: PTH110, PTH112 (these never raise)
+        return None
     with located(source):
-        network = from_node_link(read_json(path), path.stem) if path.exists() else read_builtin(str(source))
+        return Source(source)
+
+
+def _format(file: Source, *wanted: str) -> Format:
+    if file.format is None:
+        raise InputError(
+            "is in no format that we know. A table needs a header row with source and target (links), or with id and "
+            "work (tasks). A matrix of demands goes with --demands."
+        )
+    if file.format.holds not in wanted:
+        holds = file.format.holds
+        raise InputError(f"holds {holds} ({file.format.title}), not {' or '.join(wanted)}. {_REMEDIES[holds]}")
+    return file.format
+
+
+def _read(file: Source, wanted: str, *more: object) -> Any:
+    module, function = _format(file, wanted).reader.split(".")
+    return getattr(import_module(f"{__name__}.{module}"), function)(file, *more)
+
+
+def _network(source: PathLike, file: Source | None, unit: str | None, demands: PathLike | None) -> "Network":
+    network: Network
+    with located(source):
+        if file is None:
+            from lautomata.formats.builtin import read_builtin
+
+            network = read_builtin(str(source))
+        else:
+            network = _read(file, "a network")
+    if demands is None and file is not None and file.format == REPETITA:
+        from lautomata.formats.repetita import demands_beside
+
+        if found := demands_beside(file.path):
+            demands = found[0]
+            others = f" --demands picks another of the {len(found)} beside it." * (len(found) > 1)
+            network = network.with_notes(f"Read the demands in {found[0].name}.{others}")
+    if demands is not None:
+        network = _with_demands(network, demands, unit)
     return network if unit is None else network.with_unit(unit)
 
 
-def read_problem(source: PathLike) -> "Problem":
-    """Read a task graph's file, or a built-in example by name."""
-    from lautomata.mapping.examples import example
-    from lautomata.mapping.problem import Problem
+def _with_demands(network: "Network", path: PathLike, unit: str | None) -> "Network":
+    from lautomata.formats import network_tables, sndlib
+    from lautomata.formats.topology import Demands, attach
 
-    path = Path(source)
+    if len(network.pairs):
+        network = network.with_notes(f"The demands in {Path(path).name} replace the network's own.")
+    if os.path.isdir(path):  # noqa: PTH112
+        series = read_demand_series(path, network)
+        return series[0][1].with_notes(f"The demands are those of the first of {len(series)} intervals.")
+    with located(path):
+        file = Source(path)
+        if file.format is None or file.format.title == "CSV":
+            demands = network_tables.read_demands(file, network)
+        elif file.format.title.startswith("SNDlib"):
+            demands = sndlib.read_demands(file)
+        elif file.format.holds == "a network":
+            demands = Demands.of(_read(file, "a network"))
+        else:
+            demands = _read(file, "demands", network)
+        if not demands.rows:
+            raise InputError("holds no demands.")
+        if unit is not None:  # the user has settled the unit, so the files need not agree on one
+            network, demands = network.with_unit(None), demands._replace(unit=None)
+        return attach(network, demands)
+
+
+def _problem(source: PathLike, file: Source | None, edges: PathLike | None) -> "Problem":
+    problem: Problem
     with located(source):
-        return Problem.from_dict(read_json(path), name=path.stem) if path.exists() else example(str(source))
+        if file is None:
+            from lautomata.mapping.examples import example
+
+            problem = example(str(source))
+        else:
+            problem = _read(file, "a task graph")
+    if file is not None and file.format == TASK_TABLE:
+        from lautomata.formats.task_tables import with_edges
+
+        return with_edges(problem, file.path, edges)
+    if edges is not None:
+        raise InputError(f"{source}: --edges goes only with a CSV table of tasks.")
+    return problem

@@ -6,9 +6,7 @@ from importlib.resources import files
 import topohub
 
 from lautomata.errors import InputError, suggest
-from lautomata.network.model import Link, Network, Node
-
-FIBRE_KM_PER_SECOND = 200_000.0
+from lautomata.network.model import FIBRE_KM_PER_SECOND, Link, Network, Node
 
 
 def builtin_networks() -> list[str]:

@@ -2,23 +2,23 @@
 
 from typing import Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, Field, RootModel
 
-from lautomata.files import validated
-from lautomata.network.model import Link, Network, Node
+from lautomata.files import check_size, validated
+from lautomata.formats.records import Record, unused_keys
+from lautomata.formats.source import Source
+from lautomata.network.model import MAX_LINKS, MAX_NODES, Link, Network, Node
+
+_Matrix = dict[str, dict[str, float]]
 
 
-class _Named(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-
-class _Node(_Named):
+class _Node(Record):
     id: str
     pos: tuple[float, float] | None = None
     level: int | None = None
 
 
-class _Edge(_Named):
+class _Edge(Record):
     source: str
     target: str
     capacity: float | None = None
@@ -27,27 +27,39 @@ class _Edge(_Named):
     final: bool = False
 
 
-class _Graph(_Named):
+class _Graph(Record):
     name: str | None = None
     unit: str | None = None
-    demands: dict[str, dict[str, float]] = {}
+    demands: _Matrix = {}
 
 
-class _File(_Named):
+class _File(Record):
     directed: bool = False
-    graph: _Graph = _Graph()
+    multigraph: bool = False
+    graph: _Graph = Field(default_factory=_Graph)
     nodes: list[_Node]
     edges: list[_Edge] = Field(validation_alias=AliasChoices("edges", "links"))
 
 
+def read(source: Source) -> Network:
+    return from_node_link(source.json, source.name)
+
+
 def from_node_link(data: Any, name: str) -> Network:
     """Return the network that parsed JSON describes. `name` serves if it gives none."""
+    for key, limit in (("nodes", MAX_NODES), ("edges", MAX_LINKS), ("links", MAX_LINKS)):
+        if isinstance(data, dict) and isinstance(data.get(key), list):
+            check_size(key, len(data[key]), limit)
     file = validated(_File, data)
     return Network.build(
         [Node(node.id, node.pos, node.level) for node in file.nodes],
-        [Link(**edge.model_dump()) for edge in file.edges],
-        [(source, target, amount) for source, row in file.graph.demands.items() for target, amount in row.items()],
+        [Link(edge.source, edge.target, edge.capacity, edge.delay, edge.weight, edge.final) for edge in file.edges],
         directed=file.directed,
         unit=file.graph.unit,
         name=file.graph.name or name,
-    )
+        notes=unused_keys([file, file.graph, *file.nodes, *file.edges]),
+    ).with_demand_matrix(file.graph.demands)
+
+
+def demand_matrix(data: Any) -> _Matrix:
+    return validated(RootModel[_Matrix], data).root

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lautomata.errors import InputError, check_count, check_name, check_number, suggest
+from lautomata.files import counted
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 Unit = Literal["circuits", "bit/s", "relative"]
 MAX_NODES = 5_000
 MAX_LINKS = 200_000
+MAX_FIGURE = 1e18
+FIBRE_KM_PER_SECOND = 200_000.0
 
 
 class Node(NamedTuple):
@@ -97,7 +101,7 @@ class Network:
         ends = [_ends(number, "link", link.source, link.target) for link in given]
         kept = [link for link in given if link.source != link.target]
         if len(kept) < len(given):
-            notes = [*notes, f"Dropped {len(given) - len(kept)} links from a node to itself."]
+            notes = [*notes, f"Dropped {counted(len(given) - len(kept), 'link')} from a node to itself."]
         network = cls(
             name=name,
             directed=directed,
@@ -118,24 +122,42 @@ class Network:
 
     def with_unit(self, unit: str | None) -> Self:
         """Return this network with its figures taken to be in another unit. No figure changes."""
-        return replace(self, unit=None if unit is None else cast(Unit, check_name("unit", unit, get_args(Unit))))
+        return replace(self, unit=check_unit(unit))
 
     def with_demands(self, demands: Iterable[tuple[str, str, float]]) -> Self:
         """Return this network with other demands, given as source, target and amount."""
-        total: dict[tuple[int, int], float] = {}
-        for source, target, amount in demands:
-            pair = _ends(self._number, "demand", source, target)
-            if type(amount) is not float or not 0 <= amount < 1e308:  # spares large matrices the slow check
-                amount = check_number(f'the demand from "{source}" to "{target}"', amount)
-            if amount > 0:
-                total[pair] = total.get(pair, 0.0) + amount
-        pairs = sorted(pair for pair in total if pair[0] != pair[1])
-        local = len(total) - len(pairs)
+        rows: list[tuple[Any, ...]] = list(demands)
+        return self._with_demand_columns(*([row[column] for row in rows] for column in range(3)))
+
+    def with_demand_matrix(self, demands: Mapping[str, Mapping[str, float]]) -> Self:
+        """Return this network with other demands, given as `demands[source][target]`."""
+        return self._with_demand_columns(
+            list(chain.from_iterable(repeat(source, len(row)) for source, row in demands.items())),
+            list(chain.from_iterable(demands.values())),
+            list(chain.from_iterable(row.values() for row in demands.values())),
+        )
+
+    def with_notes(self, *notes: str) -> Self:
+        """Return this network with more notes."""
+        return replace(self, notes=self.notes + notes)
+
+    def _with_demand_columns(self, sources: list[str], targets: list[str], amounts: list[Any]) -> Self:
+        # Whole columns are checked at once. Only a column with a fault is gone through, to name the culprit.
+        start, end = (np.fromiter(map(self._number.get, names, repeat(-1)), np.int64) for names in (sources, targets))
+        for row in np.flatnonzero((start < 0) | (end < 0))[:1]:
+            _ends(self._number, "demand", sources[row], targets[row])
+        amount = np.array(amounts if set(map(type, amounts)) <= {float} else [np.nan])
+        if not np.all((amount >= 0) & (amount <= MAX_FIGURE)):
+            rows = zip(sources, targets, amounts, strict=True)
+            amount = np.array([check_number(f'the demand from "{a}" to "{b}"', x, 0, MAX_FIGURE) for a, b, x in rows])
+        kept = (amount > 0) & (start != end)
+        local = int(np.count_nonzero(amount) - np.count_nonzero(kept))
+        keys, pair = np.unique(start[kept] * len(self.nodes) + end[kept], return_inverse=True)
         return replace(
             self,
-            pairs=np.array(pairs, dtype=np.int64).reshape(-1, 2),
-            demand=np.array([total[pair] for pair in pairs], dtype=np.float64),
-            notes=self.notes + (f"Dropped {local} demands from a node to itself.",) * (local > 0),
+            pairs=np.column_stack(np.divmod(keys, len(self.nodes))),
+            demand=np.bincount(pair, amount[kept]).astype(np.float64),
+            notes=self.notes + (f"Dropped {counted(local, 'demand')} from a node to itself.",) * (local > 0),
         )
 
     @classmethod
@@ -202,6 +224,10 @@ class Network:
         return f'<Network "{self.name}": {len(self.nodes)} nodes, {len(self.links)} links, {len(self.pairs)} demands>'
 
 
+def check_unit(unit: str | None) -> Unit | None:
+    return None if unit is None else cast(Unit, check_name("unit", str(unit).strip().lower(), get_args(Unit)))
+
+
 def _number_nodes(names: Sequence[str]) -> dict[str, int]:
     check_count("the number of nodes", len(names), 2, MAX_NODES)
     number: dict[str, int] = {}
@@ -235,7 +261,7 @@ def _column(links: list[Link], figure: str, absent: float) -> NDArray[np.float64
         [
             absent
             if (value := getattr(link, figure)) is None
-            else check_number(f'the {figure} of the link from "{link.source}" to "{link.target}"', value, 0, 1e18)
+            else check_number(f'the {figure} of the link from "{link[0]}" to "{link[1]}"', value, 0, MAX_FIGURE)
             for link in links
         ],
         dtype=np.float64,

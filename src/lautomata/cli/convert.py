@@ -1,0 +1,35 @@
+"""`lautomata convert`."""
+
+from typing import Annotated
+
+import typer
+
+from lautomata.cli.common import Json
+from lautomata.cli.info import Demands, Edges, File, Unit
+
+
+def convert(
+    file: File,
+    output: Annotated[str, typer.Argument(help="Ends in .json, .graphml (a network) or .dot (a task graph).")],
+    demands: Demands = None,
+    edges: Edges = None,
+    unit: Unit = None,
+    as_json: Json = False,
+) -> None:
+    """Write a network or task graph in another format, with nothing filled in.
+
+    \b
+    lautomata convert Abilene.graph abilene.json
+    lautomata convert montage.xml montage.dot
+    """
+    from os.path import realpath
+
+    from lautomata.errors import InputError
+    from lautomata.formats import describe, write
+    from lautomata.report.terminal import show
+
+    description = describe(file, unit=unit, demands=demands, edges=edges)
+    if realpath(output) in {realpath(given) for given in (file, demands, edges) if given}:
+        raise InputError(f"{output}: is also the input, and would lose what we do not read. Name another file.")
+    write(description.content, output)
+    show(description, as_json=as_json)

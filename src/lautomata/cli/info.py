@@ -1,0 +1,25 @@
+"""`lautomata info`."""
+
+from typing import Annotated
+
+import typer
+
+from lautomata.cli.common import Json
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="A network or task graph, or a built-in name.")]
+Demands = Annotated[str | None, typer.Option(metavar="FILE", help="Demands to use in place of the network's own.")]
+Edges = Annotated[str | None, typer.Option(metavar="FILE", help="The CSV table of edges for a CSV table of tasks.")]
+Unit = Annotated[str | None, typer.Option(help="Take a network's figures as circuits, bit/s or relative.")]
+
+
+def info(file: File, demands: Demands = None, edges: Edges = None, unit: Unit = None, as_json: Json = False) -> None:
+    """Say what a file holds, in which units, and what will be filled in.
+
+    \b
+    lautomata info Geant2012.graphml
+    lautomata info links.csv --demands demands.csv
+    """
+    from lautomata.formats import describe
+    from lautomata.report.terminal import show
+
+    show(describe(file, unit=unit, demands=demands, edges=edges), as_json=as_json)

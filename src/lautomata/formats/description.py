@@ -1,0 +1,124 @@
+"""What a file holds, and what a job will fill in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lautomata.files import counted
+from lautomata.mapping.problem import Problem
+from lautomata.network.model import Network
+from lautomata.summary import Summary, Table
+
+_NETWORK_UNITS = {
+    "bit/s": ("bit/s", "bit/s"),
+    "circuits": ("circuits", "erlangs"),
+    "relative": ("no unit", "no unit"),
+    None: ("circuits or bit/s", "erlangs or bit/s"),
+}
+
+
+@dataclass(frozen=True)
+class Description:
+    """A network or task graph as it was read, and the `format` that it came in."""
+
+    content: Network | Problem
+    format: str
+    settings: Mapping[str, str | None]
+
+    def to_dict(self) -> dict[str, Any]:
+        content = self.content
+        facts = _network_facts(content) if isinstance(content, Network) else _problem_facts(content)
+        about = {"name": content.name, "format": self.format, "unit": content.unit}
+        return about | facts | {"notes": list(content.notes), "settings": dict(self.settings)}
+
+    def summary(self) -> Summary:
+        facts = self.to_dict()
+        rows = [
+            [
+                name,
+                f"{f['given']:,} of {f['of']:,}",
+                *(_shown(f[key]) for key in ("least", "median", "most")),
+                f["unit"],
+            ]
+            for name, f in facts["figures"].items()
+        ]
+        tables = [Table("What was read", ["Figure", "Given", "Least", "Median", "Most", "Unit"], rows)]
+        if facts["filled"]:
+            tables.append(Table("What will be filled in", ["Default"], [[default] for default in facts["filled"]]))
+        nouns = ("node", "link", "demand") if facts["kind"] == "network" else ("task", "edge", "machine")
+        first, second, third = (counted(facts[f"{noun}s"], noun) for noun in nouns)
+        kind = "directed network" if facts.get("directed") else facts["kind"]
+        pieces = f", in {facts['pieces']} unconnected pieces" if facts.get("pieces", 1) > 1 else ""
+        finding = f"{facts['name']} ({self.format}) is a {kind} with {first}, {second} and {third}{pieces}."
+        return Summary(finding, tables, facts["notes"])
+
+
+def _network_facts(network: Network) -> dict[str, Any]:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    capacity, demand = _NETWORK_UNITS[network.unit]
+    joined = coo_array((np.ones(len(network.links)), tuple(network.links.T)), shape=(len(network.nodes),) * 2)
+    return {
+        "kind": "network",
+        "directed": network.directed,
+        "nodes": len(network.nodes),
+        "links": len(network.links),
+        "demands": len(network.pairs),
+        "pieces": int(connected_components(joined.tocsr(), directed=False)[0]),
+        "figures": {
+            "capacity": _spread(network.capacity, capacity),
+            "delay": _spread(network.delay, "seconds"),
+            "weight": _spread(network.weight, "no unit"),
+            "demand": _spread(network.demand, demand),
+        },
+        "filled": _network_defaults(network),
+    }
+
+
+def _network_defaults(network: Network) -> list[str]:
+    unsized, untimed = (int(np.isnan(column).sum()) for column in (network.capacity, network.delay))
+    defaults = {
+        "Capacities: every link is dimensioned from the demands.": unsized and unsized == len(network.links),
+        f"Capacities: the median of the known ones, for {counted(unsized, 'link')}.": 0 < unsized < len(network.links),
+        "Demands: one between each two connected nodes, by a gravity model.": not len(network.pairs),
+        "Demands: scaled to a working load, since they have no unit.": len(network.pairs)
+        and network.unit == "relative",
+        f"Delays: `packet` supplies a default for {counted(untimed, 'link')}.": untimed,
+        "Unit: `circuit` converts bit/s to circuits and erlangs.": network.unit == "bit/s",
+        "Unit: `packet` converts circuits and erlangs to bit/s.": network.unit == "circuits",
+    }
+    return [default for default, applies in defaults.items() if applies]
+
+
+def _problem_facts(problem: Problem) -> dict[str, Any]:
+    time, size, rate = ("seconds", "bytes", "bytes/s") if problem.unit else ("no unit",) * 3
+    rates = np.array(np.nan if problem.bandwidth is None else problem.bandwidth)
+    figures = {
+        "work": _spread([task.work for task in problem.tasks if task.work is not None], time),
+        "time": _spread(problem.times[[task.work is None for task in problem.tasks]], time),
+        "size": _spread([edge.size for edge in problem.edges], size),
+        "bandwidth": _spread(rates[~np.eye(len(rates), dtype=bool)] if rates.ndim else rates, rate),
+    }
+    return {
+        "kind": "task graph",
+        "tasks": len(problem.tasks),
+        "edges": len(problem.edges),
+        "machines": len(problem.machines),
+        "figures": {name: spread for name, spread in figures.items() if spread["of"]},
+        "filled": list(problem.filled().notes[len(problem.notes) :]),
+    }
+
+
+def _spread(values: ArrayLike, unit: str) -> dict[str, Any]:
+    every = np.asarray(values, dtype=np.float64)
+    given = every[np.isfinite(every)]
+    least, median, most = np.quantile(given, [0, 0.5, 1]).tolist() if given.size else [None] * 3
+    return {"given": given.size, "of": every.size, "least": least, "median": median, "most": most, "unit": unit}
+
+
+def _shown(value: float | None) -> str:
+    return "-" if value is None else f"{value:.4g}"
