@@ -41,8 +41,8 @@ MAX_VALUES = 10_000_000
 def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            # A pipe has no size, so the read is bounded as well.
-            if os.fstat(file.fileno()).st_size <= limit and len(data := file.read(limit + 1)) <= limit:
+            size = os.fstat(file.fileno()).st_size or limit  # a pipe has none
+            if size <= limit and len(data := file.read(size + 1)) <= limit:
                 return data
     except (OSError, ValueError) as error:
         raise InputError(f"cannot be read: {getattr(error, 'strerror', error)}.") from None
@@ -56,15 +56,19 @@ def read_text(path: PathLike) -> str:
 
 def decode(data: bytes) -> str:
     """Return the text in UTF-8, UTF-16 or Windows-1252, which is what editors and spreadsheets save."""
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # Left to choose among all code pages, the library takes a short Western file for a Baltic one.
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError("is not text in UTF-8, UTF-16 or Windows-1252. Save it as plain text or CSV, in UTF-8.")
-    if match.encoding == "cp1252":
+    # Left to choose among all code pages, a detector takes a short Western file for a Baltic one.
+    likely = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=likely, compat_names=False)["encoding"]
+    try:
+        text = data.decode(encoding or "utf-8").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        raise InputError(f"byte {error.start} is not text. Save the file as plain text or CSV, in UTF-8.") from None
+    if "\0" in text:
+        raise InputError("holds NUL bytes, as workbooks and archives do. Save it as plain text or CSV, in UTF-8.")
+    if encoding == "cp1252" and not text.isascii():
         logging.getLogger("lautomata").warning("Note: Read a file as Windows-1252. If names look wrong, use UTF-8.")
-    text = str(match).replace("\r\n", "\n").replace("\r", "\n")
     check_size("lines", text.count("\n"), MAX_RECORDS)
     return text
 
@@ -224,9 +228,14 @@ def find_table(text: str, is_header: Callable[[list[str]], bool]) -> "CsvTable |
         separator = (dialect and dialect.delimiter) or ","
         with suppress(csv.Error):
             cells = next(csv.reader([line[0]], delimiter=separator, skipinitialspace=True))
-            if is_header([_heading(cell)[0] for cell in cells]):
+            if is_header([bare_name(cell) for cell in cells]):
                 return CsvTable(text[line.start() :], separator, text.count("\n", 0, line.start()))
     return None
+
+
+def bare_name(cell: str) -> str:
+    """Return a column's name as it is looked up: in lower case, and without a unit."""
+    return _heading(cell)[0]
 
 
 def _heading(cell: str) -> tuple[str, str | None]:
@@ -260,12 +269,12 @@ class CsvTable:
             self.header = [_tidy(cell) for cell in next(reader)]
             """The names as the file spells them."""
             for row in reader:
-                if "".join(row).strip(" \t\xa0-=") and not (row[0].startswith("# ") and not any(row[1:])):
+                if "".join(row).strip(" \t\xa0-=`") and not (row[0].startswith("# ") and not any(row[1:])):
                     self._rows.append(row)
                     self.lines.append(lines_above + reader.line_num)
         except csv.Error as error:
             raise InputError(f"line {lines_above + reader.line_num}: not valid CSV: {error}.") from None
-        self.names = [_heading(cell)[0] for cell in self.header]
+        self.names = [bare_name(cell) for cell in self.header]
         for line, row in zip(self.lines, self._rows, strict=True):
             if "".join(row[len(self.header) :]).strip():
                 raise InputError(
@@ -281,10 +290,13 @@ class CsvTable:
         """Return what stands in brackets after a column's name."""
         return _heading(self.header[self._index(column)])[1]
 
-    def is_numeric(self, column: str | int) -> bool:
-        """Tell whether most of a column's filled cells start like numbers. `numbers` then names any that is not."""
-        index = self._index(column)
-        cells = [cell for row in self._rows for cell in row[index : index + 1] if cell.strip().lower() not in _BLANKS]
+    def cells(self, column: int) -> list[str]:
+        """Return a column's filled cells, to see what it holds. That does not count as using it."""
+        return [cell for row in self._rows for cell in row[column : column + 1] if cell.strip().lower() not in _BLANKS]
+
+    def is_numeric(self, column: int) -> bool:
+        """Tell whether most of a column's cells start like numbers. `numbers` then names any that is not one."""
+        cells = self.cells(column)
         return 2 * sum(bool(re.match(r"\W*\d", cell)) for cell in cells) >= len(cells) > 0
 
     def texts(self, column: str | int, *, required: bool = True) -> list[str]:

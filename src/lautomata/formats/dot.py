@@ -60,8 +60,6 @@ def _weight(item: Any, what: str) -> float:
 
 def _check_limits(text: str) -> None:
     """Graphviz cannot be stopped once it reads, and `{a b} -> {c d}` makes a short text mean many edges."""
-    if "\0" in text:
-        raise InputError("holds a NUL character, so it is not DOT.")
     groups, names, edges, graphs = [0], set(), 0, 0
     tails, operand, previous = 0, 0, ""
     waiting: list[int] = []
@@ -156,7 +154,9 @@ def to_text(problem: Problem) -> str:
 
 def _quoted(text: str) -> str:
     """DOT cannot escape a backslash, and takes a name that starts with % for one of its own; it does draw entities."""
-    return '"' + re.sub(r"[\\&%\0-\x1f]", lambda match: f"&#{ord(match[0])};", text).replace('"', r"\"") + '"'
+    text = re.sub(r"[\\&%\0-\x1f]", lambda match: f"&#{ord(match[0])};", text)
+    pieces = (text[start : start + 2000] for start in range(0, len(text) or 1, 2000))  # Graphviz stops at 16 kB
+    return " + ".join('"' + piece.replace('"', r"\"") + '"' for piece in pieces)
 
 
 def _unescaped(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import cast
 
 from lautomata.errors import InputError, suggest
-from lautomata.files import CsvTable, check_size, find_table
+from lautomata.files import CsvTable, bare_name, check_size, find_table
 from lautomata.formats.source import Source
 from lautomata.formats.topology import Demands, Topology
 from lautomata.formats.units import SECONDS, traffic_unit
@@ -26,15 +26,14 @@ def read_links(source: Source) -> Network:
         _delays(table),
         table.numbers("weight", low=0),
     )
+    spellings: dict[str, str] = {}
     for line, link in zip(table.lines, map(Link, *columns), strict=True):
         for name in (link.source, link.target):
             if name not in topology.nodes:
+                if (other := spellings.setdefault(_folded(name), name)) != name:
+                    raise InputError(f'line {line}: is "{name}" the node "{other}"? Spell them alike, or rename one.')
                 topology.add_node(line, name, Node(name))
         topology.add_link(line, link)
-    spellings: dict[str, str] = {}
-    for name in topology.nodes:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
-            topology.notes.append(f'"{other}" and "{name}" differ only in letter case, and are taken as two nodes.')
     topology.notes += table.notes()
     return topology.network()
 
@@ -59,16 +58,20 @@ def read_demands(source: Source, network: Network) -> Demands:
 
 
 def _read_matrix(source: Source, network: Network) -> Demands:
-    known = {_folded(name).partition("(")[0].strip() for name in network.nodes}
+    known = {bare_name(name) for name in network.nodes}
     table = find_table(source.text, lambda names: sum(name in known for name in names) >= 2)
     if table is None:
         raise InputError("has no header row with source, target and demand, nor one with the names of the nodes.")
-    columns = [index for index, name in enumerate(table.header) if name]
-    # A corner cell stands above the rows' names. Without one, the rows are in the order of the columns.
-    labelled = columns[0] > 0 or table.names[0] not in known
-    columns = [index for index in columns if index or not labelled]
+    others = {index for index, name in enumerate(table.names) if name not in known}
+    # The rows' names stand under a corner cell. Without one, the rows are in the order of the columns.
+    corner = next((index for index in sorted(others) if _names_nodes(table, index, known)), None)
+    columns = [
+        index
+        for index, name in enumerate(table.names)
+        if index not in others or (index != corner and name not in ("total", "sum") and table.is_numeric(index))
+    ]
     targets = _nodes(network, [table.header[index] for index in columns], [table.header_line] * len(columns))
-    starts = _nodes(network, table.texts(columns[0] - 1), table.lines) if labelled else targets
+    starts = targets if corner is None else _nodes(network, table.texts(corner), table.lines)
     if len(table.lines) != len(targets) or len(set(targets)) < len(targets) or set(starts) != set(targets):
         raise InputError(
             f"the matrix has {len(table.lines)} rows and {len(targets)} columns. "
@@ -81,6 +84,11 @@ def _read_matrix(source: Source, network: Network) -> Demands:
         if amount
     ]
     return Demands(rows, None, table.notes())
+
+
+def _names_nodes(table: CsvTable, column: int, known: Collection[str]) -> bool:
+    cells = table.cells(column)
+    return bool(cells) and (column == 0 or all(bare_name(cell) in known for cell in cells))
 
 
 def _traffic_unit(table: CsvTable, column: str, notes: list[str]) -> tuple[Unit | None, float]:

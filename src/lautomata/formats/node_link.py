@@ -30,7 +30,7 @@ class _Edge(Record):
 class _Graph(Record):
     name: str | None = None
     unit: str | None = None
-    demands: _Matrix = {}
+    demands: _Matrix = Field(default_factory=dict)
 
 
 class _File(Record):
