@@ -18,7 +18,7 @@ def saved(tmp_path):
 
 
 def prices(text):
-    return files.find_table(text, lambda names: "price" in names).numbers("price")
+    return files.CsvTable(files.find_header(text, lambda names: "price" in names)).numbers("price")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -49,7 +49,7 @@ def test_a_huge_file_is_refused_unread(saved):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a = 1\nb = ", "not valid TOML"),
+        ("a = 1\nb =\xa02", r"not valid TOML: .*line 2.* in 'b =\\xa02'"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("a." * 5000 + "a = 1", "100 levels"),
         ("a = " + "9" * 5000, "thousands of digits"),

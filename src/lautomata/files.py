@@ -18,7 +18,7 @@ from copy import deepcopy
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
 
 from lautomata.errors import InputError, suggest
 
@@ -104,6 +104,8 @@ def parse_json(data: bytes) -> Any:
         return json.loads(data, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         cause = "the file ends too soon" if error.pos >= len(error.doc.rstrip()) else error.msg.removesuffix(" at")
+        if near := error.doc[error.pos : error.pos + 20].strip(" \r\n"):
+            cause += f" at {near!r}"
         raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON: {cause}.") from None
     except UnicodeDecodeError as error:
         raise InputError(f"byte {error.start} is not {error.encoding.upper()}. Save the file as UTF-8.") from None
@@ -131,7 +133,11 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}.") from None
+        # Shown with its escapes, the line gives away what an editor hides, such as a no-break space.
+        lines = [
+            text.split("\n")[int(number) - 1] for number in re.findall(r"at line (\d+), column \d+\)$", str(error))
+        ]
+        raise InputError(f"not valid TOML: {error}{''.join(f' in {line!r:.80}' for line in lines)}.") from None
     except (RecursionError, ValueError) as error:
         raise _past_python(error) from None
 
@@ -205,18 +211,27 @@ def _respell(data: Any, place: Sequence[int | str], key: str, known: Collection[
     return True
 
 
-def read_table(path: PathLike, required: Collection[str]) -> "CsvTable":
+def read_table(path: PathLike, required: Collection[str], *, max_rows: int = MAX_RECORDS) -> "CsvTable":
     """Read a CSV file whose header holds the `required` names, which are given in lower case."""
-    table = find_table(read_text(path), lambda names: all(name in names for name in required))
-    if table is None:
+    header = find_header(read_text(path), lambda names: all(name in names for name in required))
+    if header is None:
         raise InputError(f"has no header row with the columns {', '.join(required)}.")
-    return table
+    return CsvTable(header, max_rows)
 
 
-def find_table(text: str, is_header: Callable[[list[str]], bool]) -> "CsvTable | None":
-    """Return the table under the first row whose names, in lower case and without units, satisfy `is_header`.
+class CsvHeader(NamedTuple):
+    """A header that was found on a `line`. `text` runs from there to the end of the file."""
 
-    >>> table = find_table("Parts\\n\\nName;Price (EUR)\\ndsp;6,5\\n", lambda names: "name" in names)
+    names: list[str]
+    separator: str
+    line: int
+    text: str
+
+
+def find_header(text: str, accept: Callable[[list[str]], bool]) -> CsvHeader | None:
+    """Find the first row whose names, in lower case and without units, are accepted.
+
+    >>> table = CsvTable(find_header("Parts\\n\\nName;Price (EUR)\\ndsp;6,5\\n", lambda names: "name" in names))
     >>> table.texts("name"), table.numbers("price"), table.unit("price")
     (['dsp'], [6.5], 'EUR')
     """
@@ -227,9 +242,9 @@ def find_table(text: str, is_header: Callable[[list[str]], bool]) -> "CsvTable |
         dialect = Sniffer().sniff(line[0][:500], delimiters=[",", ";", "\t", "|"])
         separator = (dialect and dialect.delimiter) or ","
         with suppress(csv.Error):
-            cells = next(csv.reader([line[0]], delimiter=separator, skipinitialspace=True))
-            if is_header([bare_name(cell) for cell in cells]):
-                return CsvTable(text[line.start() :], separator, text.count("\n", 0, line.start()))
+            cells = next(csv.reader([line[0][:1_000_000]], delimiter=separator, skipinitialspace=True))
+            if accept(names := list(map(bare_name, cells))):
+                return CsvHeader(names, separator, text.count("\n", 0, line.start()) + 1, text[line.start() :])
     return None
 
 
@@ -256,15 +271,16 @@ _NUMBER = {
 class CsvTable:
     """The rows under a header. Ask for a column by its name in lower case, or by its position."""
 
-    def __init__(self, text: str, separator: str, lines_above: int) -> None:
+    def __init__(self, header: CsvHeader, max_rows: int = MAX_RECORDS) -> None:
+        text, separator, lines_above = header.text, header.separator, header.line - 1
         check_size("cells", text.count(separator), MAX_VALUES)
-        self.header_line = lines_above + 1
         self._separator = separator
         self._used: set[int] = set()
         self._rows: list[list[str]] = []
         self.lines: list[int] = []
         """Each row's line in the file."""
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+        lines = (match[0] for match in re.finditer(r".*\n|.+", text))
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             self.header = [_tidy(cell) for cell in next(reader)]
             """The names as the file spells them."""
@@ -272,6 +288,7 @@ class CsvTable:
                 if "".join(row).strip(" \t\xa0-=`") and not (row[0].startswith("# ") and not any(row[1:])):
                     self._rows.append(row)
                     self.lines.append(lines_above + reader.line_num)
+                    check_size("rows", len(self.lines), max_rows)
         except csv.Error as error:
             raise InputError(f"line {lines_above + reader.line_num}: not valid CSV: {error}.") from None
         self.names = [bare_name(cell) for cell in self.header]

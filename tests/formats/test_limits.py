@@ -17,6 +17,8 @@ TOO_MUCH = {
     "deep.xml": ("<a>" * 101, "100 levels"),
     # These are also cut short, so the message shows that reading stopped at the limit.
     "nodes.graphml": ("<graphml><graph>" + many('<node id="{}"/>', 5001), "5,000 nodes"),
+    "ids.json": ('{"nodes": [' + '{"id": 0},' * 250_001, "250,000 nodes or tasks"),
+    "rows.csv": ("source,target\n" + "a,b\n" * 200_001 + '"', "200,000 rows"),
     "nodes.gml": ("graph [" + many(" node [ id {} ]", 5001), "5,000 nodes"),
     "nodes.txt": ("NODES (\n" + many("n{}\n", 5001), "5,000 nodes"),
     "nodes.csv": ("source,target\n" + many("n{},hub\n", 5001), "5,000 nodes"),

@@ -5,16 +5,15 @@ from collections.abc import Collection
 from typing import cast
 
 from lautomata.errors import InputError, suggest
-from lautomata.files import CsvTable, bare_name, check_size, find_table
+from lautomata.files import CsvHeader, CsvTable, bare_name, find_header
 from lautomata.formats.source import Source
 from lautomata.formats.topology import Demands, Topology
 from lautomata.formats.units import SECONDS, traffic_unit
-from lautomata.network.model import MAX_LINKS, Link, Network, Node, Unit
+from lautomata.network.model import MAX_LINKS, MAX_NODES, Link, Network, Node, Unit
 
 
 def read_links(source: Source) -> Network:
-    table = cast(CsvTable, source.table)
-    check_size("links", len(table.lines), MAX_LINKS)
+    table = CsvTable(cast(CsvHeader, source.header), MAX_LINKS)
     if not table.lines:
         raise InputError("has a header, but no links under it.")
     topology = Topology(source.name)
@@ -46,9 +45,9 @@ def _delays(table: CsvTable) -> list[float | None]:
 
 
 def read_demands(source: Source, network: Network) -> Demands:
-    if source.table is None or "source" not in source.table or "target" not in source.table:
+    if source.header is None or not {"source", "target"} <= set(source.header.names):
         return _read_matrix(source, network)
-    table, notes = source.table, list[str]()
+    table, notes = CsvTable(source.header), list[str]()
     unit, factor = _traffic_unit(table, "demand", notes)
     amounts = [(amount or 0.0) * factor for amount in table.numbers("demand", required=True, low=0)]
     if not amounts:
@@ -59,9 +58,10 @@ def read_demands(source: Source, network: Network) -> Demands:
 
 def _read_matrix(source: Source, network: Network) -> Demands:
     known = {bare_name(name) for name in network.nodes}
-    table = find_table(source.text, lambda names: sum(name in known for name in names) >= 2)
-    if table is None:
+    header = find_header(source.text, lambda names: sum(name in known for name in names) >= 2)
+    if header is None:
         raise InputError("has no header row with source, target and demand, nor one with the names of the nodes.")
+    table = CsvTable(header, MAX_NODES + 1)
     others = {index for index, name in enumerate(table.names) if name not in known}
     # The rows' names stand under a corner cell. Without one, the rows are in the order of the columns.
     corner = next((index for index in sorted(others) if _names_nodes(table, index, known)), None)
@@ -70,7 +70,7 @@ def _read_matrix(source: Source, network: Network) -> Demands:
         for index, name in enumerate(table.names)
         if index not in others or (index != corner and name not in ("total", "sum") and table.is_numeric(index))
     ]
-    targets = _nodes(network, [table.header[index] for index in columns], [table.header_line] * len(columns))
+    targets = _nodes(network, [table.header[index] for index in columns], [header.line] * len(columns))
     starts = targets if corner is None else _nodes(network, table.texts(corner), table.lines)
     if len(table.lines) != len(targets) or len(set(targets)) < len(targets) or set(starts) != set(targets):
         raise InputError(

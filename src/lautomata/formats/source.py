@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from lautomata.errors import InputError
-from lautomata.files import CsvTable, PathLike, decode, find_table, parse_json, read_bytes
+from lautomata.files import CsvHeader, PathLike, check_size, decode, find_header, parse_json, read_bytes
 
 if TYPE_CHECKING:
     from lautomata.formats.tree import Element
@@ -46,7 +46,7 @@ _BY_LINE = {  # in order: a DOT file may hold `graph [` too
     r"\?SNDlib|NODES *\(": SNDLIB_TEXT,
     r"NODES +\d+ *$": REPETITA,
     r"DEMANDS +\d+ *$": REPETITA_DEMANDS,
-    r"(?i:(?:strict\s+)?(?:di)?graph)\b[^\[{\n]{0,999}+\s*+\{": DOT,
+    r'(?i:(?:strict\s+)?(?:di)?graph)\b(?:[^\[{\n"]|"[^"\n]*+")*+\s*+\{': DOT,
     r"graph\s*+\[": GML,
     r"@\w+[ \t]+\d": TGFF,
 }
@@ -75,9 +75,9 @@ class Source:
         return parse_xml(self.data)
 
     @cached_property
-    def table(self) -> CsvTable | None:
-        """The table of links, demands or tasks, if the file holds one."""
-        return find_table(
+    def header(self) -> CsvHeader | None:
+        """The header of a table of links, demands or tasks, if the file holds one."""
+        return find_header(
             self.text, lambda names: ("source" in names and "target" in names) or ("id" in names and len(names) > 1)
         )
 
@@ -95,14 +95,16 @@ class Source:
                 return self._json_format()
             if found := self._text_format():
                 return found
-        if self.table is None:
+        if self.header is None:
             return None
-        if "source" not in self.table or "target" not in self.table:
+        if "source" not in self.header.names or "target" not in self.header.names:
             return TASK_TABLE
         by_column = {"capacity": LINK_TABLE, "demand": DEMAND_TABLE, "size": EDGE_TABLE}
-        return next((found for column, found in by_column.items() if column in self.table), LINK_TABLE)
+        return next((found for column, found in by_column.items() if column in self.header.names), LINK_TABLE)
 
     def _json_format(self) -> Format:
+        if b'"workflow"' not in self.data:  # the exact limits come later; this spares parsing what is far past them
+            check_size("nodes or tasks", self.data.count(b'"id"') - self.data.count(b'"source"'), 250_000)
         keys = {key.strip().lower() for key in self.json} if isinstance(self.json, dict) else set()
         for key, found in _BY_KEY.items():
             if key in keys:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from lautomata.errors import InputError, located, suggest
-from lautomata.files import CsvTable, PathLike, check_size, counted, read_table
+from lautomata.files import CsvHeader, CsvTable, PathLike, check_size, counted, read_table
 from lautomata.formats.source import Source
 from lautomata.formats.units import BYTES, SECONDS
 from lautomata.mapping.machines import MAX_MACHINES
@@ -16,8 +16,7 @@ _NOT_MACHINES = ("", "id", "kind", "deadline", "pin", "name", "label", "descript
 
 
 def read(source: Source) -> Problem:
-    table, notes = cast(CsvTable, source.table), list[str]()
-    check_size("tasks", len(table.lines), MAX_TASKS)
+    table, notes = CsvTable(cast(CsvHeader, source.header), MAX_TASKS), list[str]()
     if not table.lines:
         raise InputError("has a header, but no tasks under it.")
     nothing = [None] * len(table.lines)
@@ -74,8 +73,7 @@ def with_edges(problem: Problem, tasks_path: Path, path: PathLike | None) -> Pro
         path = tasks_path.with_name(name)
         notes.append(f"Read the edges in {name}.")
     with located(path):
-        table = read_table(path, ("source", "target"))
-        check_size("edges", len(table.lines), MAX_EDGES)
+        table = read_table(path, ("source", "target"), max_rows=MAX_EDGES)
         starts, ends = table.texts("source"), table.texts("target")
         for line, *names in zip(table.lines, starts, ends, strict=True):
             for name in names:

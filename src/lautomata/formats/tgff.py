@@ -110,7 +110,6 @@ class _Graphs:
         if not any(kind in times for times in self.times):
             raise line.error(f'no processor can run task "{name}": none has a valid row of type {kind}.')
         self.tasks[name] = Task(name, time=[times.get(kind) for times in self.times])
-        check_size("tasks", len(self.tasks), MAX_TASKS)
         check_size("times", len(self.tasks) * len(self.times), MAX_TIMES)
 
     def _known(self, line: Line, name: str) -> str:
@@ -120,7 +119,7 @@ class _Graphs:
 
 
 def _blocks(text: str) -> Iterator[_Block]:
-    block, title = None, None
+    block, title, tasks = None, None, 0
     columns: list[str] = []
     for line in lines(text.replace("{", " { ").replace("#", " # "), comments=True):
         if line.words[0] == "#":
@@ -134,6 +133,8 @@ def _blocks(text: str) -> Iterator[_Block]:
             block = None
         elif block is not None and not words[0].startswith("@"):
             block.rows.append((Line(line.number, words), columns))
+            tasks += words[0].upper() == "TASK"
+            check_size("tasks", tasks, MAX_TASKS)
         elif block is not None:
             raise line.error(f'@{block.kind} {block.name} has no closing "}}".')
         else:
