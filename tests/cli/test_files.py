@@ -37,6 +37,7 @@ def test_convert_joins_links_and_demands(cli, tmp_path):
     ("words", "message"),
     [
         (["info", "polsak"], 'Did you mean "polska"?'),
+        (["info", "."], "is a folder"),
         (["info", "radar", "--demands", "d.csv"], "takes no --demands"),
         (["info", "polska", "--demands", "d.csv"], "d.csv: cannot be read"),
         (["info", "polska", "--unit", "bits"], 'Did you mean "bit/s"?'),

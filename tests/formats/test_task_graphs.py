@@ -83,6 +83,12 @@ def test_dot_keeps_defaults_and_subgraphs(samples):
     assert (len(problem.machines), problem.bandwidth) == (3, 1)
 
 
+@pytest.mark.parametrize("charset", ["latin1", "utf-16", "klingon"])
+def test_dot_is_not_decoded_twice(edited, charset):
+    problem = read_problem(edited("sinnen.dot", "graph [", f'graph [charset="{charset}", ', "c d", "Köln"))
+    assert works(problem)["Köln"] == 1.5
+
+
 def test_task_table_finds_its_edges(samples):
     problem = read_problem(samples / "tasks.csv")
     assert [(task.name, task.work, task.kind) for task in problem.tasks[:2]] == [
@@ -128,6 +134,7 @@ def test_our_json_takes_any_letter_case(edited):
         ("matrix.0", "6e1", "nan", "line 7: a time is nan"),
         ("sinnen.dot", "a -> b", "a -> -> b", "line 6: not valid DOT near '->'"),
         ("sinnen.dot", "node [Weight", "node [weight", 'task "a" has no Weight'),
+        ("sinnen.dot", '"c d"', '""', "empty name"),
         ("sinnen.dot", "// Invented.", "digraph {}", "holds 2 graphs"),
         ("times.csv", "1200", "12OO", 'line 3: "12OO" under "cpu" is not a number'),
         ("tasks.csv", "2.5", "", 'line 2: the cell under "work" is missing'),

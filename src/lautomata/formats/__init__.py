@@ -115,8 +115,12 @@ def _json_text(data: dict[str, Any]) -> str:
 
 def _opened(source: PathLike) -> Source | None:
     """Return None for what may be a built-in name. A folder of that name, say for results, does not hide it."""
-    if not os.path.exists(source) or os.path.isdir(source):  # noqa: PTH110, PTH112 (these never raise)
+    if not os.path.exists(source):  # noqa: PTH110 (this never raises)
         return None
+    if Path(source).is_dir():
+        if Path(source).name == str(source) and not any(Path(source).glob("*.xml")):
+            return None
+        raise InputError(f"{source}: is a folder. Name a file; a series of demands goes beside a network.")
     with located(source):
         return Source(source)
 

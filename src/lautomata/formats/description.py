@@ -72,7 +72,7 @@ def _network_facts(network: Network) -> dict[str, Any]:
         "figures": {
             "capacity": _spread(network.capacity, capacity),
             "delay": _spread(network.delay, "seconds"),
-            "weight": _spread(network.weight, "no unit"),
+            **({"weight": _spread(network.weight, "no unit")} if (network.weight != 1).any() else {}),
             "demand": _spread(network.demand, demand),
         },
         "filled": _network_defaults(network),

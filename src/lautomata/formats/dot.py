@@ -30,6 +30,8 @@ def read(source: Source) -> Problem:
     graph = _parse(source.text)
     if not graph.is_directed():
         raise InputError('is an undirected graph, so its edges give no order. Write "digraph" and "->".')
+    if graph.has_node(""):  # pygraphviz cannot return such a node
+        raise InputError('a task has the empty name "". Look for a stray pair of quotes.')
     check_size("tasks", graph.number_of_nodes(), MAX_TASKS)
     if graph.graph_attr.get(_OURS):
         return _read_ours(graph, source.name)
@@ -96,6 +98,7 @@ def _check_limits(text: str) -> None:
 
 def _parse(text: str) -> Any:
     graphviz = import_extra("pygraphviz", "dot", "Reading DOT")
+    text = re.sub(r'\bcharset(?="?\s*=)', "was_charset", text)  # pygraphviz would decode the text a second time
     # Graphviz prints the place of a syntax error on standard error, and leaves it out of the exception.
     with _PARSER, tempfile.TemporaryFile() as complaints:
         standard_error = os.dup(2)
@@ -111,6 +114,8 @@ def _parse(text: str) -> Any:
         finally:
             os.dup2(standard_error, 2)
             os.close(standard_error)
+    if graph.graph_attr.get("charset") is not None:
+        raise InputError("sets its charset in a roundabout way. Remove that attribute.")
     return graph
 
 
@@ -137,6 +142,8 @@ def _extras(attributes: Any) -> dict[str, Any]:
 
 def to_text(problem: Problem) -> str:
     """Return DOT. For other programs, a task with a time on each machine has the mean as its Weight."""
+    if "" in problem.task_number:
+        raise InputError("a task has an empty name, which DOT cannot hold. Name it, or write JSON.")
     data = problem.to_dict()
     tasks, edges = data.pop("tasks"), data.pop("edges")
     statements = [f"graph [{_OURS}={_quoted(json.dumps(data))}]"]
@@ -154,7 +161,7 @@ def to_text(problem: Problem) -> str:
 
 def _quoted(text: str) -> str:
     """DOT cannot escape a backslash, and takes a name that starts with % for one of its own; it does draw entities."""
-    text = re.sub(r"[\\&%\0-\x1f]", lambda match: f"&#{ord(match[0])};", text)
+    text = re.sub(r"[\\&%=\0-\x1f]", lambda match: f"&#{ord(match[0])};", text)
     pieces = (text[start : start + 2000] for start in range(0, len(text) or 1, 2000))  # Graphviz stops at 16 kB
     return " + ".join('"' + piece.replace('"', r"\"") + '"' for piece in pieces)
 
