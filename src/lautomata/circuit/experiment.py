@@ -18,7 +18,7 @@ from lautomata.errors import check_number, located
 from lautomata.estimates import settle_seed
 from lautomata.network.plan import Pace, Plan, for_scenario, loaded, make_plan
 from lautomata.network.planning import NetworkLike, as_network
-from lautomata.network.policy_names import resolve_policies
+from lautomata.network.policy_names import policy_settings, resolve_policies
 from lautomata.network.replication import replicate
 from lautomata.network.scenario import Event, LinkFailure
 from lautomata.network.topology import Topology
@@ -72,13 +72,14 @@ def compare(
 
     >>> from lautomata.network import trunk_groups
     >>> result = compare(trunk_groups([10], load=10), ["shortest"], seed=1)["shortest"]
-    >>> print(f"{result.blocking.mean:.2f}, and Erlang B gives {result.bound.cut:.2f}")
-    0.21, and Erlang B gives 0.21
+    >>> print(f"{result.blocking:.3f}, and Erlang B gives {result.bound.cut:.3f}")
+    0.215 (0.214 to 0.216), and Erlang B gives 0.215
     """
-    chosen = resolve_policies([policies] if isinstance(policies, str) else policies, Policy, POLICIES, options)
+    chosen = resolve_policies(policies, Policy, POLICIES, options)
     topology = _topology(network, scenario, load, circuit_rate)
-    pace = _pace(topology, _checked(holding), holding_times)
-    model = {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
+    holding = _checked(holding)
+    pace = _pace(topology, holding, holding_times)
+    model: dict[str, Any] = {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
     planned = partial(make_plan, topology, pace, warmup=warmup, replications=replications, seed=settle_seed(seed))
     plans = [planned(scenario=scenario, count=calls, duration=duration, watch=watch)]
     if drill:
@@ -87,16 +88,12 @@ def compare(
                 scenario=[LinkFailure(at=plans[0].duration / 2)], count=None, duration=plans[0].duration, watch=watch
             )
         )
-    settings = {"load": load, **model, "circuit_rate": circuit_rate} | {
-        name: value if isinstance(value, int | float) else str(value)
-        for name, value in options.items()
-        if value is not None
-    }
+    settings = {"load": load, **model, "circuit_rate": circuit_rate} | policy_settings(chosen, options)
 
     def carry_out(turn: int, plan: Plan) -> tuple[Result, ...]:
         starters = [partial(Simulation, topology, policy, plan.seed, **model) for policy in chosen]
         measured = replicate(plan, starters, jobs, progress and (lambda done: progress((turn + done) / len(plans))))
-        used = MappingProxyType({**plan.settings(), "policy": [policy.name for policy in chosen], **settings})
+        used = MappingProxyType(plan.settings() | settings)
         bound = bound_over(plan)
         return tuple(
             Result(policy.name, plan, each, used, bound) for policy, each in zip(chosen, measured, strict=True)
@@ -123,7 +120,7 @@ def start(
     seed: int | None = None,
     **options: Any,
 ) -> Simulation:
-    """Return an empty network under a policy, to be advanced and changed by hand. The options are those of `compare`."""
+    """Return an empty network under a policy, to advance and change by hand. The options are those of `compare`."""
     return Simulation(
         _topology(network, (), load, circuit_rate),
         resolve_policies([policy], Policy, POLICIES, options)[0],
