@@ -87,7 +87,7 @@ def _network_defaults(network: Network) -> list[str]:
         "Demands: one between each two connected nodes, by a gravity model.": not len(network.pairs),
         "Demands: scaled to a working load, since they have no unit.": len(network.pairs)
         and network.unit == "relative",
-        f"Delays: `packet` supplies a default for {counted(untimed, 'link')}.": untimed,
+        f"Delays: the median of the known ones, or else 1 ms, for {counted(untimed, 'link')}.": untimed,
         "Unit: `circuit` converts bit/s to circuits and erlangs.": network.unit == "bit/s",
         "Unit: `packet` converts circuits and erlangs to bit/s.": network.unit == "circuits",
     }
