@@ -57,6 +57,11 @@ def lean(function: F) -> F:
     return _cached(function, {**_LEAN, "forceinline": True})
 
 
+def brief(function: F) -> F:
+    """Like `lean`, but keeping the GIL, for work that takes less time than handing it over."""
+    return _cached(function, {**_LEAN, "nogil": False})
+
+
 @_once
 def inlined(function: F) -> F:
     """Like `lean`, for a helper that only compiled code calls. It compiles sooner, having no Python entry."""

@@ -1,6 +1,7 @@
 """The one error that bad input raises, and the checks that every job shares."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -68,6 +69,11 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         raise InputError(
             f'{purpose} needs {module}. In the lautomata folder, install it with: pip install ".[{extra}]"'
         ) from None
+
+
+def printable(text: str) -> str:
+    """Keep escape sequences in users' names from acting on the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\ufffd", " ".join(text.splitlines()))
 
 
 def _is_finite(value: Any) -> TypeGuard[float]:

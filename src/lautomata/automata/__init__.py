@@ -1,7 +1,8 @@
 """Learning automata: the rules that move probabilities, and the learners built on them."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from lautomata._lazy import lazy_names
 
 if TYPE_CHECKING:
     from lautomata.automata.automaton import Automaton as Automaton
@@ -34,28 +35,19 @@ if TYPE_CHECKING:
     from lautomata.automata.theory import equilibrium as equilibrium
 
 # Names load on first use, so that the simulators can import `moves` and pay for nothing else.
-_MODULES = {
-    "automaton": ["Automaton", "Team"],
-    "cala": ["Cala"],
-    "environments": ["Environment", "model_a", "model_b", "own_environment", "scheduled", "stationary", "switched"],
-    "hierarchy": ["Hierarchy"],
-    "learning": ["learn"],
-    "machines": ["machine", "steady_state", "transition_matrices", "transitional"],
-    "optimize": ["minimize"],
-    "router": ["NoChoiceError", "Router", "Ticket"],
-    "rules": ["RULES", "Rule", "general_rule", "make_rule", "own_rule"],
-    "scheduling": ["processors"],
-    "theory": ["best_split", "equilibrium"],
-}
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'lautomata.automata' has no attribute {name!r}")
-    return getattr(import_module(f"lautomata.automata.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__, __getattr__, __dir__ = lazy_names(
+    __name__,
+    {
+        "automaton": ["Automaton", "Team"],
+        "cala": ["Cala"],
+        "environments": ["Environment", "model_a", "model_b", "own_environment", "scheduled", "stationary", "switched"],
+        "hierarchy": ["Hierarchy"],
+        "learning": ["learn"],
+        "machines": ["machine", "steady_state", "transition_matrices", "transitional"],
+        "optimize": ["minimize"],
+        "router": ["NoChoiceError", "Router", "Ticket"],
+        "rules": ["RULES", "Rule", "general_rule", "make_rule", "own_rule"],
+        "scheduling": ["processors"],
+        "theory": ["best_split", "equilibrium"],
+    },
+)

@@ -41,7 +41,7 @@ def reward(p: Floats, action: int, step: float, floor: float) -> None:
         # An action already under the floor, as one may be after a penalty, is not lifted at `action`'s expense.
         p[other] = max((1.0 - step) * p[other], min(floor, p[other]))
         total += p[other]
-    p[action] += 1.0 - total
+    p[action] = max(p[action] + (1.0 - total), 0.0)
 
 
 @lean

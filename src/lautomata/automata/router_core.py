@@ -9,7 +9,7 @@ from typing import Any
 
 from numba import float64, int64
 
-from lautomata._compile import _LEAN, F, Floats, _cached, inlined
+from lautomata._compile import Floats, brief, inlined
 from lautomata.automata.chance import uniform_at
 from lautomata.automata.moves import draw, reward
 from lautomata.automata.updates import LEAST_FLOOR
@@ -46,11 +46,6 @@ _LEAST_GROWTH = 0.25  # so that requests do not pile up on a choice that hangs
 _TINY = 1e-100  # keeps costs above 0, and fading means clear of the subnormal numbers
 
 
-def _brief(function: F) -> F:
-    """Compile a lean function that keeps the GIL: handing it over would take longer than the work."""
-    return _cached(function, {**_LEAN, "nogil": False})
-
-
 def entry_points() -> tuple[Any, Any, Any]:
     """Compile or load `choose`, `report` and `withdraw`, so that no request waits for that.
 
@@ -68,7 +63,7 @@ def _entry(function: Any, *types: Any) -> Any:
     return function.compile(types) if hasattr(function, "compile") else function  # as under NUMBA_DISABLE_JIT
 
 
-@_brief
+@brief
 def choose(state: Floats, now: float) -> int:
     """Return the column of the choice for a request that starts `now`, or -1 if none is enabled."""
     head, enabled = state[HEAD], int(state[HEAD, ENABLED])
@@ -86,7 +81,7 @@ def choose(state: Floats, now: float) -> int:
     return column
 
 
-@_brief
+@brief
 def report(state: Floats, column: int, start: float, now: float, latency: float) -> None:
     """Learn from a request that ran from `start` to `now`. A negative `latency` marks a failure."""
     load = max(state[FLIGHT, column], 1.0)
@@ -99,7 +94,7 @@ def report(state: Floats, column: int, start: float, now: float, latency: float)
         _pursue(state, column, latency, load)
 
 
-@_brief
+@brief
 def withdraw(state: Floats, column: int, start: float) -> None:
     """Stop counting a request as in flight, unless it has been written off already."""
     if start >= state[EXPIRED, column]:

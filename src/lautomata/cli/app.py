@@ -7,12 +7,18 @@ from typing import Annotated
 import typer
 
 import lautomata
-from lautomata.cli import circuit, packet
-from lautomata.errors import InputError
+from lautomata.cli import circuit, convert, info, learn, packet, reproduce
+from lautomata.cli.map import map_
+from lautomata.errors import InputError, printable
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(circuit.circuit)
 app.command()(packet.packet)
+app.command("map")(map_)
+app.command()(learn.learn)
+app.command()(reproduce.reproduce)
+app.command()(info.info)
+app.command()(convert.convert)
 
 
 def _show_version(wanted: bool) -> None:
@@ -36,5 +42,5 @@ def main() -> None:
     try:
         app(prog_name="lautomata")
     except InputError as error:
-        print(f"lautomata: {error}", file=sys.stderr)
+        print(f"lautomata: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lautomata.cli import routing
-from lautomata.cli.common import Jobs, Json, Seed
+from lautomata.cli.common import Demands, Jobs, Json, Seed, Unit
 
 _POLICY_HELP = (
     "shortest, random, alternate, hierarchical, dar, least-busy, thesis, automata, or your own FILE.py. Repeat it to "
@@ -39,8 +39,8 @@ def circuit(
     crankback: Annotated[bool | None, typer.Option("--crankback", help="Hop by hop, go back and try again.")] = None,
     rule: routing.Rule = None,
     learning: routing.Learning = None,
-    demands: routing.Demands = None,
-    unit: routing.Unit = None,
+    demands: Demands = None,
+    unit: Unit = None,
     circuit_rate: Annotated[float | None, typer.Option(help="Bit/s in a circuit, for a network in bit/s.")] = None,
     watch: routing.Watch = None,
     detail: routing.Detail = False,

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 Seed = Annotated[int | None, typer.Option(help="Fixes the result.  [default: a fresh one, which the output gives]")]
 Jobs = Annotated[int | None, typer.Option(help="Cores to use.  [default: all]")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of the tables.")]
+Demands = Annotated[str | None, typer.Option(metavar="FILE", help="Demands to use in place of the network's own.")]
+Edges = Annotated[str | None, typer.Option(metavar="FILE", help="The CSV table of edges for a CSV table of tasks.")]
+Unit = Annotated[str | None, typer.Option(help="Take a network's figures as circuits, bit/s or relative.")]
 
 
 @contextmanager

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Json
-from lautomata.cli.info import Demands, Edges, File, Unit
+from lautomata.cli.common import Demands, Edges, Json, Unit
+from lautomata.cli.info import File
 
 
 def convert(

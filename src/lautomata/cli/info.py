@@ -4,12 +4,9 @@ from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Json
+from lautomata.cli.common import Demands, Edges, Json, Unit
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A network or task graph, or a built-in name.")]
-Demands = Annotated[str | None, typer.Option(metavar="FILE", help="Demands to use in place of the network's own.")]
-Edges = Annotated[str | None, typer.Option(metavar="FILE", help="The CSV table of edges for a CSV table of tasks.")]
-Unit = Annotated[str | None, typer.Option(help="Take a network's figures as circuits, bit/s or relative.")]
 
 
 def info(file: File, demands: Demands = None, edges: Edges = None, unit: Unit = None, as_json: Json = False) -> None:

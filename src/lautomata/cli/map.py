@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lautomata.cli.common import Jobs, Json, Seed, progress_bar
+from lautomata.cli.common import Edges, Jobs, Json, Seed, progress_bar
 from lautomata.errors import InputError, located
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ def _option(text: str, metavar: str | None = None) -> Any:
 
 def map_(
     problem: Annotated[str, typer.Argument(help="A task graph's file, or radar, layered, fork-join, fft or gauss.")],
+    edges: Edges = None,
     machines: Annotated[str | None, _option('A count, or groups such as "4 cpu, 2 gpu speed=8 power=250".')] = None,
     bandwidth: Annotated[float | None, _option("Size sent in a unit of time between any two machines.")] = None,
     minimize: Annotated[
@@ -64,7 +65,7 @@ def map_(
     from lautomata.formats import read_problem
     from lautomata.report.terminal import show
 
-    graph = read_problem(problem)
+    graph = read_problem(problem, edges=edges)
     if machines is not None or bandwidth is not None:
         with located(problem):
             graph = graph.with_machines(machines, bandwidth)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lautomata.cli import routing
-from lautomata.cli.common import Jobs, Json, Seed
+from lautomata.cli.common import Demands, Jobs, Json, Seed, Unit
 
 _POLICY_HELP = (
     "shortest, ecmp, random, distance-vector, link-state, q-routing, optimal, thesis, automata, or your own FILE.py. "
@@ -42,8 +42,8 @@ def packet(
     optimum: Annotated[bool, typer.Option(help="Show the best static routing beside the policies.")] = True,
     rule: routing.Rule = None,
     learning: routing.Learning = None,
-    demands: routing.Demands = None,
-    unit: routing.Unit = None,
+    demands: Demands = None,
+    unit: Unit = None,
     watch: routing.Watch = None,
     detail: routing.Detail = False,
     seed: Seed = None,

@@ -9,8 +9,6 @@ import lautomata
 from lautomata.cli.common import progress_bar
 
 Source = Annotated[str, typer.Argument(metavar="NETWORK", help="A file, or a built-in network such as nobel-us.")]
-Demands = Annotated[Path | None, typer.Option(metavar="FILE", help="Demands that replace the network's own.")]
-Unit = Annotated[str | None, typer.Option(help="What the file's figures are: circuits, bit/s or relative.")]
 Load = Annotated[float, typer.Option(help="A factor on all demands.")]
 Duration = Annotated[str | None, typer.Option(metavar="TIME", help="Size a run by time: 3600, 90min, 20ms.")]
 Warmup = Annotated[int | None, typer.Option(help="Arrivals before measuring starts.  [default: automatic]")]

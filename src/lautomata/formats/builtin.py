@@ -1,12 +1,23 @@
-"""Real networks by name: the SNDlib and Topology Zoo networks that topohub ships."""
+"""Networks by name: the SNDlib and Topology Zoo networks that topohub ships, and generated ones."""
 
+import re
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 from importlib.resources import files
 
 import topohub
 
+import lautomata.network
 from lautomata.errors import InputError, suggest
 from lautomata.network.model import FIBRE_KM_PER_SECOND, Link, Network, Node
+
+_GENERATORS = {
+    "telephone": "telephone_network",
+    "trunks": "trunk_groups",
+    "mesh": "full_mesh",
+    "sparse": "sparse_network",
+}
 
 
 def builtin_networks() -> list[str]:
@@ -19,7 +30,10 @@ def builtin_networks() -> list[str]:
 
 
 def read_builtin(name: str) -> Network:
-    """Return a built-in network. It has no capacities, and its demands, if any, have no unit."""
+    """Return a built-in network. A real one has no capacities, and its demands, if any, have no unit."""
+    if generated := re.fullmatch(r"(telephone|trunks)|(mesh|sparse)(?:-([0-9]{1,9}))?", name):
+        make: Callable[..., Network] = getattr(lautomata.network, _GENERATORS[generated[1] or generated[2]])
+        return replace(make(int(generated[3])) if generated[3] else make(), name=name)
     key = _find(name)
     data = topohub.get(key)
     uses = Counter(node["name"] for node in data["nodes"])
@@ -45,4 +59,6 @@ def _find(name: str) -> str:
     known = {text.casefold(): key for text, key in reversed(short.items())} | short | {key: key for key in keys}
     if found := known.get(name) or known.get(name.casefold()):
         return found
-    raise InputError(f"there is no such file, and no built-in network has that name. {suggest(name, short)}")
+    raise InputError(
+        f"there is no such file, and no built-in network has that name. {suggest(name, [*short, *_GENERATORS])}"
+    )

@@ -12,10 +12,9 @@ _SCENARIO = ("scenario", "fail_link", "fail_node", "overload", "focus", "profile
 
 
 def routing_arguments(source: PathLike, typed: Mapping[str, Any]) -> dict[str, Any]:
-    """Read the network, the scenario and the times. Options that were left out are dropped, and the rest pass through."""
+    """Read the network, the scenario and the times. Options that were left out are dropped; the rest pass through."""
     options = {name: value for name, value in typed.items() if value is not None and value != () and value != []}
-    options.pop("demands", None)
-    network = read_network(source, unit=options.pop("unit", None))
+    network = read_network(source, unit=options.pop("unit", None), demands=options.pop("demands", None))
     events = scenario_from_options(network, **{name: options.pop(name) for name in _SCENARIO if name in options})
     for name in options.keys() & {"duration", "holding"}:
         with located(f"--{name}"):

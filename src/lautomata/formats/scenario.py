@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from lautomata.errors import InputError, located
 from lautomata.files import PathLike, read_toml, validated
+from lautomata.formats import read_demand_series
 from lautomata.network.model import Network
-from lautomata.network.scenario import Event, LinkFailure, NodeFailure, Overload, Profile
+from lautomata.network.scenario import DemandSeries, Event, LinkFailure, NodeFailure, Overload, Profile
 
 _SECONDS = {"": 1.0, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
 _KEYS = {
@@ -38,7 +40,9 @@ class _File(BaseModel):
 
 
 def read_scenario(path: PathLike, network: Network) -> list[Event]:
-    """Read the `[[event]]` tables of a TOML file."""
+    """Read the `[[event]]` tables of a TOML file, or a folder of SNDlib demand matrices to replay."""
+    if Path(path).is_dir():
+        return [DemandSeries(read_demand_series(path, network))]
     with located(path):
         events = []
         for number, entry in enumerate(validated(_File, read_toml(path)).event, 1):

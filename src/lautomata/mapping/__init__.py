@@ -1,7 +1,8 @@
 """Mapping and scheduling task graphs on heterogeneous machines."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from lautomata._lazy import lazy_names
 
 if TYPE_CHECKING:
     from lautomata.mapping import generators as generators
@@ -21,31 +22,19 @@ if TYPE_CHECKING:
     from lautomata.mapping.validation import validate as validate
 
 # Names load on first use, so that reading a problem does not wait for Numba.
-_HOMES = {
-    "Command": "command",
-    "Edge": "problem",
-    "EvaluationError": "command",
-    "Machine": "machines",
-    "Mapper": "mapper",
-    "Problem": "problem",
-    "Result": "result",
-    "Slot": "result",
-    "Task": "problem",
-    "example": "examples",
-    "remap": "remapping",
-    "solve": "solving",
-    "tune": "tuning",
-    "validate": "validation",
-}
-__all__ = ["generators", *_HOMES]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = import_module(f"{__name__}.{_HOMES.get(name, name)}")
-    return getattr(module, name) if name in _HOMES else module
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__, __getattr__, __dir__ = lazy_names(
+    __name__,
+    {
+        "command": ["Command", "EvaluationError"],
+        "examples": ["example"],
+        "machines": ["Machine"],
+        "mapper": ["Mapper"],
+        "problem": ["Edge", "Problem", "Task"],
+        "remapping": ["remap"],
+        "result": ["Result", "Slot"],
+        "solving": ["solve"],
+        "tuning": ["tune"],
+        "validation": ["validate"],
+    },
+    subpackages=["generators"],
+)

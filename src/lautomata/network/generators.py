@@ -21,7 +21,8 @@ _OVERFLOW_PEAKEDNESS = 2.0
 def trunk_groups(circuits: Sequence[int] = (20, 4), load: float = 16.0) -> Network:
     """Two exchanges, A and B, joined by parallel groups and offered `load` erlangs."""
     nodes = [Node("A", (0.0, 0.0)), Node("B", (1.0, 0.0))]
-    return Network.build(nodes, [("A", "B", size) for size in circuits], [("A", "B", load)], name="trunks")
+    links = [("A", "B", size) for size in circuits]
+    return Network.build(nodes, links, [("A", "B", load)], name="trunks", unit="circuits")
 
 
 def full_mesh(nodes: int = 10, circuits: int | None = 100, load: float = 84.0) -> Network:
@@ -29,7 +30,8 @@ def full_mesh(nodes: int = 10, circuits: int | None = 100, load: float = 84.0) -
     check_count("nodes", nodes, 2, math.isqrt(2 * MAX_LINKS))
     sites = [Node(f"N{index + 1}", _on_circle(index / nodes, 1.0)) for index in range(nodes)]
     pairs = list(combinations([site.name for site in sites], 2))
-    return Network.build(sites, [(*pair, circuits) for pair in pairs], [(*pair, load) for pair in pairs], name="mesh")
+    links, demands = [(*pair, circuits) for pair in pairs], [(*pair, load) for pair in pairs]
+    return Network.build(sites, links, demands, name="mesh", unit="circuits")
 
 
 def sparse_network(nodes: int = 100, links: int | None = None, seed: int = 0) -> Network:

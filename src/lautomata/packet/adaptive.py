@@ -131,7 +131,7 @@ def _report(view: View, own: _LinkState, event: Record) -> None:
         for arc in range(len(own.length)):
             down = view.map.changes[node, view.graph.link[arc]] & 1
             own.length[arc] = np.inf if down else view.map.length[arc] + own.waits[node, arc]
-        _first_arcs(view.graph, own.length, own.zeros, own.search, np.int64(node), own.arc)
+        _first_arcs(view.graph, own.length, own.zeros, own.search, int(node), own.arc)
     if event.kind == TIMER:
         turn = int(event.time / own.period * _TURNS + 0.5)
         wake(view, node, (turn + 1) * own.period / _TURNS)

@@ -177,7 +177,7 @@ def _finish(view: View, works: Works, packet: Record, fate: int) -> None:
         totals[PATH_HOPS] += packet.hops
         pair[PAIR_DELIVERED] += 1.0
         pair[PAIR_DELAY] += delay
-        place = (np.float64(delay).view(np.int64) >> BIN_SHIFT) - FIRST_BIN
+        place = int(np.float64(delay).view(np.int64) >> BIN_SHIFT) - FIRST_BIN
         works.ledger.delays[np.uint32(min(max(place, 0), BINS - 1))] += 1.0
         if packet.call == NONE:
             latest, pair[_PAIR_LATEST] = pair[_PAIR_LATEST], max(pair[_PAIR_LATEST], packet.born)

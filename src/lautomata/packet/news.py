@@ -41,7 +41,7 @@ def take_news(view: View, desk: Desk, event: Record) -> bool:
         return False
     view.map.changes[event.node, event.subject] = event.value
     flood(view, NEWS, event)
-    _redraw(view.graph, view.map, desk, np.int64(event.node))
+    _redraw(view.graph, view.map, desk, int(event.node))
     return True
 
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+import lautomata.packet.forwarding as loop
 from lautomata._compile import Bools, Floats, compiling
 from lautomata.errors import InputError, check_count
 from lautomata.estimates import stream
@@ -12,7 +13,6 @@ from lautomata.network.sampling import new_dice
 from lautomata.network.scenario import Conditions
 from lautomata.network.simulator import Simulator, Tally, name_ways, share, shares
 from lautomata.network.topology import Topology
-import lautomata.packet.forwarding as loop
 from lautomata.packet.calls import STEP, new_calls
 from lautomata.packet.events import EVENT, NEWS, NONE, PACKET, UNUSED, Pool, calendar_of, grown, new_pool
 from lautomata.packet.model import Model, scales_of

@@ -1,25 +1,23 @@
 """Prints a result as tables or as JSON."""
 
 import json
-import re
 import sys
 
+from lautomata.errors import printable
 from lautomata.summary import Reportable, Table
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def show(result: Reportable, *, as_json: bool = False) -> None:
     """Print a result on standard output, and its notes on standard error."""
     summary = result.summary()
     for note in summary.notes:
-        print(f"Note: {_printable(note)}", file=sys.stderr)
+        print(f"Note: {printable(note)}", file=sys.stderr)
     if as_json:
         print(json.dumps(result.to_dict(), allow_nan=False))
         return
     for table in summary.tables:
         print_table(table)
-    print(f"\n{_printable(summary.finding)}")
+    print(f"\n{printable(summary.finding)}")
 
 
 def print_table(table: Table) -> None:
@@ -28,14 +26,9 @@ def print_table(table: Table) -> None:
 
     grid = rich.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, name in enumerate(table.header):
-        grid.add_column(_printable(name), justify="left" if index < table.labels else "right", overflow="fold")
+        grid.add_column(printable(name), justify="left" if index < table.labels else "right", overflow="fold")
     for row in table.rows:
-        grid.add_row(*map(_printable, row))
+        grid.add_row(*map(printable, row))
     width = None if sys.stdout.isatty() else 1_000  # a pipe gets whole rows
-    print(f"\n{_printable(table.title)}")
+    print(f"\n{printable(table.title)}")
     console.Console(markup=False, emoji=False, highlight=False, width=width).print(grid)
-
-
-def _printable(text: str) -> str:
-    """Keep escape sequences in users' names from acting on the terminal."""
-    return _CONTROL.sub("\ufffd", text)

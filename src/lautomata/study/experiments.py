@@ -105,6 +105,51 @@ def _job_scheduling(seed: int, jobs: int | None) -> Finding:
     )
 
 
+def _trunk_groups(rule: str, title: str, seed: int, jobs: int | None) -> Finding:
+    from scipy.optimize import brentq
+
+    from lautomata import circuit
+    from lautomata.network.generators import trunk_groups
+
+    load, groups, power = 16.0, (20, 4), int(rule == "lrp")
+
+    def imbalance(p: float) -> float:
+        """L_R-I equalises the groups' blocking, and L_R-P their lost traffic."""
+        first, second = (
+            s**power * circuit.erlang_b(s * load, size) for s, size in zip((p, 1 - p), groups, strict=True)
+        )
+        return float(first - second)
+
+    p = float(brentq(imbalance, 0.0, 1.0))
+    theory = p * circuit.erlang_b(p * load, groups[0]) + (1 - p) * circuit.erlang_b((1 - p) * load, groups[1])
+    sizes: dict[str, Any] = {"calls": 800_000, "warmup": 400_000, "replications": 4, "seed": seed, "jobs": jobs}
+    result = circuit.simulate(trunk_groups(groups, load), "thesis", rule=rule, a=0.0005, floor=0.0, **sizes)
+    learned = result.measured.learning["A - B"]
+    beside = {"p1": learned.mean(), "p1 in theory": p, "best split": circuit.optimal_split(load, groups).blocking}
+    history = {"step": np.linspace(0, sizes["calls"], len(learned) + 1)[1:], "p1": learned}
+    return Finding(title, "blocking", theory, theory, 0.002, result.blocking, beside, history)
+
+
+def _two_queues(seed: int, jobs: int | None) -> Finding:
+    from lautomata import packet
+    from lautomata.network.model import Network
+
+    speeds, arrivals = (4.0, 1.0), 3.5
+    network = Network.build("AB", [("A", "B", 8 * speed, 0) for speed in speeds], [("A", "B", 8 * arrivals)])
+    policies = ["thesis:a=0.0001,floor=0,scale=10", "optimal", "automata"]
+    sizes: dict[str, Any] = {"packets": 1_000_000, "warmup": 1_000_000, "replications": 4, "seed": seed, "jobs": jobs}
+    learned, best, dynamic = packet.compare(network, policies, packet_size=1, sizes="per-hop", **sizes)
+    theory = 2 / (sum(speeds) - arrivals)  # equal delays leave each queue the same spare capacity
+    beside = {
+        "optimum": packet.static_optimum(network, packet_size=1).delay,
+        "optimum, simulated": best.delay.mean,
+        "policy automata": dynamic.delay.mean,
+    }
+    p = learned.measured.learning["A - B"]
+    history = {"step": np.linspace(0, sizes["packets"], len(p) + 1)[1:], "p1": p}
+    return Finding("L_R-I equalises two queues' delays", "delay", theory, theory, 0.03, learned.delay, beside, history)
+
+
 # These runs are too short to reach their limits, so `expected` comes from an independent simulation of the same length.
 EXPERIMENTS: dict[str, Experiment] = {
     "1a": partial(_model_a, (0.0044, 0.0012), (0.0004, 0.0004), 0.251),
@@ -112,6 +157,9 @@ EXPERIMENTS: dict[str, Experiment] = {
     "2": partial(_model_b, "lri", "L_R-I, Model B", 0.810, 0.01),
     "3": partial(_model_b, "lrp", "L_R-P, Model B", 0.715, 0.005),
     "jobs": _job_scheduling,
+    "trunks-lri": partial(_trunk_groups, "lri", "L_R-I on two trunk groups"),
+    "trunks-lrp": partial(_trunk_groups, "lrp", "L_R-P on two trunk groups"),
+    "queues": _two_queues,
 }
 
 
