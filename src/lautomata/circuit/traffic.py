@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lautomata._compile import Floats, Ints, Ints32, kernel
+from lautomata._compile import Floats, Ints, Ints32, lean
 from lautomata.errors import check_name
 from lautomata.network.heap import pop, push
 from lautomata.network.sampling import AliasTable, alias_table, pick
@@ -62,7 +62,7 @@ class Traffic:
             self._ends, self._ending = np.resize(self._ends, size), np.resize(self._ending, size)
 
 
-@kernel
+@lean
 def _memoryless(
     rng: np.random.Generator,
     table: AliasTable,
@@ -84,11 +84,11 @@ def _memoryless(
     while upcoming < until:
         place = rng.random() * (erlangs + live)
         arrives = int(place < erlangs)
-        pair = pick(table, min(place * per_erlang, 1.0))
+        pair = pick(table, place * per_erlang * arrives)
         top = live - 1 + arrives
-        chosen = min(int(max(place - erlangs, 0.0)) + arrives * live, top)
+        chosen = np.uint32(min(int(abs(place - erlangs)) + arrives * live, top))
         slot = slots[chosen]
-        slots[chosen], slots[top] = slots[top], slot
+        slots[chosen], slots[np.uint32(top)] = slots[np.uint32(top)], slot
         block.when[events], block.pair[events], block.slot[events] = upcoming, (pair + 1) * arrives + END, slot
         live, arrived, events = top + arrives, arrived + arrives, events + 1
         upcoming += rng.standard_exponential() * holding / (erlangs + live)
@@ -97,7 +97,7 @@ def _memoryless(
     return events, arrived, live, upcoming, until
 
 
-@kernel
+@lean
 def _queued(
     rng: np.random.Generator,
     table: AliasTable,

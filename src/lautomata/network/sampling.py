@@ -80,6 +80,6 @@ def alias_table(weights: Floats) -> AliasTable:
 def pick(table: AliasTable, fraction: float) -> int:
     """Return the index that a uniform number selects."""
     place = fraction * len(table.keep)
-    column = min(int(place), len(table.keep) - 1)
-    other = int(table.other[column])
-    return column if place - column < table.keep[column] else other
+    column = np.uint32(min(int(place), len(table.keep) - 1))
+    # Arithmetic, since the compiler would turn a choice into a branch that cannot be predicted.
+    return int(column + (place - column >= table.keep[column]) * (table.other[column] - column))

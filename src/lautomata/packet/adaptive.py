@@ -32,7 +32,7 @@ class _DistanceVector(NamedTuple):
     smoothing: float
 
 
-def distance_vector(period: float | None = None, smoothing: float = 0.005) -> Policy:
+def distance_vector(period: float | None = None, smoothing: float = 0.002) -> Policy:
     """As in the early ARPANET: each node adds its queues to its neighbours' delays, and tells them its least.
 
     Each `period` a queue's figure moves by the share `smoothing` toward its present length. The ARPANET's was 1.
@@ -42,7 +42,7 @@ def distance_vector(period: float | None = None, smoothing: float = 0.005) -> Po
     def prepare(setting: Setting) -> _DistanceVector:
         known = setting.view.map
         return _DistanceVector(
-            new_vectors(setting, period), np.zeros(len(known.length)), known.nearest.copy(), smoothing
+            new_vectors(setting, period, 25), np.zeros(len(known.length)), known.nearest.copy(), smoothing
         )
 
     return Policy("distance-vector", _tabled, prepare=prepare, hear=_exchange, metric="delay")
@@ -106,9 +106,8 @@ def link_state(period: float | None = None, smoothing: float = 0.03, cap: float 
     def prepare(setting: Setting) -> _LinkState:
         graph, scales = setting.topology.graph, setting.scales
         nodes, arcs = setting.view.p.shape
-        usual = max(500 * scales.typical_service, 120 * arcs / scales.hop_rate)
         return _LinkState(
-            max(period or usual, _TURNS * scales.crossing),
+            max(period or scales.period(500), _TURNS * scales.crossing),
             smoothing,
             cap,
             np.zeros((arcs, 3)),

@@ -54,7 +54,7 @@ class _Own(NamedTuple):
     temper: _Temper
 
 
-def automata(a: float = 0.02, period: float | None = None, learning: bool = True) -> Policy:
+def automata(a: float = 0.06, period: float | None = None, learning: bool = True) -> Policy:
     """Each node draws a way from its automaton, and takes it unless its own queues show a better one.
 
     Every `period` seconds neighbours exchange marginal distances, and each automaton pursues its best way by the
@@ -69,21 +69,32 @@ def automata(a: float = 0.02, period: float | None = None, learning: bool = True
         view.p[:] = np.where(first, np.where(ways > 1, 0.9, 1.0), 0.1 / np.maximum(ways - 1, 1))
         meters, cost = np.zeros(len(ways), dtype=_METER), np.zeros_like(view.p)
         variability = 0.5 if model.sizes == "fixed" else 1.0
-        return _Own(new_vectors(setting, period), meters, cost, step, variability, _TEMPERS[model.protocol])
+        return _Own(new_vectors(setting, period, 150), meters, cost, step, variability, _TEMPERS[model.protocol])
 
     return Policy("automata", _draw, prepare=prepare, hear=_exchange, metric="delay", chances=_chances)
 
 
 def _draw(view: View, own: _Own, packet: Record) -> int:
-    arcs = arcs_of(view, packet.node)
-    drawn = arcs.start + draw(view.p[packet.target][arcs.start : arcs.stop], uniform(view.dice, packet.node))
-    best, least = REFUSE, np.inf
+    arcs, best, least = arcs_of(view, packet.node), REFUSE, np.inf
+    lowest = runner_up = np.inf
     for arc in arcs:
-        # A packet that queues holds up later ones too, and the more so the busier the link.
-        cost = own.cost[packet.target, arc] + wait_at(view, arc, packet.time) * own.meters[arc].stretch
-        cost -= (arc == drawn) * own.temper.head_start * view.ports[arc].service
+        cost, favoured = _costs(view, own, packet, arc)
         best, least = arc if cost < least else best, min(least, cost)
-    return best
+        lowest, runner_up = min(lowest, favoured), min(runner_up, max(lowest, favoured))
+    if runner_up >= least:  # no draw could change the choice
+        return best
+    drawn = arcs.start + draw(view.p[packet.target][arcs.start : arcs.stop], uniform(view.dice, packet.node))
+    return drawn if _costs(view, own, packet, drawn)[1] < least else best
+
+
+@inlined
+def _costs(view: View, own: _Own, packet: Record, arc: int) -> tuple[float, float]:
+    """Return what a way costs now, without and with the head start."""
+    # A packet that queues holds up later ones too, and the more so the busier the link.
+    cost = (
+        own.cost[packet.target, np.uint32(arc)] + wait_at(view, arc, packet.time) * own.meters[np.uint32(arc)].stretch
+    )
+    return cost, cost - own.temper.head_start * view.ports[np.uint32(arc)].service
 
 
 def _exchange(view: View, own: _Own, event: Record) -> None:
@@ -97,7 +108,7 @@ def _exchange(view: View, own: _Own, event: Record) -> None:
         if event.kind == TIMER:
             _measure(view.ports[arc], own.meters[arc], own, own.vectors.period[node], view.map.length[arc])
         else:  # the loads are about to shift, so the past counts for less
-            own.meters[arc].watched = min(own.meters[arc].watched, 20.0 * own.vectors.period[node])
+            own.meters[arc].watched = min(own.meters[arc].watched, 8.0 * own.vectors.period[node])
     for target in range(len(view.p)):
         distance = _pursue(view, own, node, target)
         if event.kind == TIMER:

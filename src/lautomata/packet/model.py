@@ -61,6 +61,10 @@ class Scales(NamedTuple):
     crossing: float
     """The longest time that any pair's packet needs in an empty network."""
 
+    def period(self, services: int) -> float:
+        """Return so many service times, or longer in light traffic, where feedback would outnumber the packets."""
+        return services * max(self.typical_service, len(self.service) / self.hop_rate / 4)
+
 
 def scales_of(topology: Topology, model: Model) -> Scales:
     def measure() -> Scales:

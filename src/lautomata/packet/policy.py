@@ -128,7 +128,7 @@ def arcs_of(view: View, node: int) -> range:
 @inlined
 def wait_at(view: View, arc: int, now: float) -> float:
     """Return how long a packet would queue for an arc."""
-    return max(float(view.ports[arc].idle_at) - now, 0.0)
+    return max(float(view.ports[np.uint32(arc)].idle_at) - now, 0.0)
 
 
 @inlined

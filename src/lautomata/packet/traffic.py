@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lautomata._compile import Floats, Ints, Ints32, kernel
+from lautomata._compile import Floats, Ints, Ints32, lean
 from lautomata.network.heap import pop, push
 from lautomata.network.sampling import AliasTable, alias_table, pick
 from lautomata.packet.model import Model
@@ -58,7 +58,7 @@ class Traffic:
         return count, float(self.block.when[count - 1]) if count == most else until
 
 
-@kernel
+@lean
 def _poisson(
     rng: np.random.Generator, table: AliasTable, rate: float, upcoming: float, until: float, most: int, block: Block
 ) -> tuple[int, float]:
@@ -70,7 +70,7 @@ def _poisson(
     return count, upcoming
 
 
-@kernel
+@lean
 def _on_and_off(
     rng: np.random.Generator,
     rates: Floats,

@@ -13,9 +13,6 @@ from lautomata.errors import check_number
 from lautomata.packet.events import Record
 from lautomata.packet.policy import Setting, View, arcs_of, send, wake
 
-_SERVICES = 50
-_HOPS_PER_ARC = 12
-
 
 class Vectors(NamedTuple):
     period: Floats
@@ -30,11 +27,10 @@ def checked_period(period: float | None) -> float | None:
     return None if period is None else check_number("period", period, 1e-9)
 
 
-def new_vectors(setting: Setting, period: float | None) -> Vectors:
-    """By default nodes announce every 50 service times, or less often on long links and in light traffic."""
+def new_vectors(setting: Setting, period: float | None, services: int) -> Vectors:
+    """By default nodes announce every so many service times, or less often on long links and in light traffic."""
     graph, scales = setting.topology.graph, setting.scales
-    usual = max(_SERVICES * scales.typical_service, _HOPS_PER_ARC * len(graph.tail) / scales.hop_rate)
-    periods = np.full(len(graph.out.start) - 1, period or usual)
+    periods = np.full(len(graph.out.start) - 1, period or scales.period(services))
     np.maximum.at(periods, graph.head, 2.0 * scales.propagation)
     return Vectors(periods, np.zeros((len(periods), len(periods))), np.zeros_like(setting.view.p))
 
