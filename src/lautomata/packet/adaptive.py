@@ -12,12 +12,12 @@ from lautomata.packet.policy import REFUSE, Policy, Setting, View, arcs_of, floo
 from lautomata.packet.vectors import (
     Vectors,
     announce,
-    beyond,
+    best_way,
     checked_period,
-    forget_vectors,
     new_vectors,
-    set_distance,
+    take_map,
     take_vector,
+    work_out,
 )
 
 _EDITIONS = 8
@@ -27,50 +27,40 @@ _TURNS = 4
 
 class _DistanceVector(NamedTuple):
     vectors: Vectors
-    cost: Floats
-    arc: Ints32
     smoothing: float
 
 
 def distance_vector(period: float | None = None, smoothing: float = 0.002) -> Policy:
     """As in the early ARPANET: each node adds its queues to its neighbours' delays, and tells them its least.
 
-    Each `period` a queue's figure moves by the share `smoothing` toward its present length. The ARPANET's was 1.
+    Each `period` a queue's figure moves by the share `smoothing` toward its present length. The ARPANET's was 1,
+    with which routes swing and loop.
     """
     period, smoothing = checked_period(period), check_number("smoothing", smoothing, 0, 1, above=True)
+    return Policy(
+        "distance-vector",
+        _least_delay,
+        prepare=lambda setting: _DistanceVector(new_vectors(setting, period), smoothing),
+        hear=_exchange,
+        metric="delay",
+    )
 
-    def prepare(setting: Setting) -> _DistanceVector:
-        known = setting.view.map
-        return _DistanceVector(
-            new_vectors(setting, period, 25), np.zeros(len(known.length)), known.nearest.copy(), smoothing
-        )
 
-    return Policy("distance-vector", _tabled, prepare=prepare, hear=_exchange, metric="delay")
-
-
-def _tabled(view: View, own: "_DistanceVector | _LinkState", packet: Record) -> int:
-    return int(own.arc[packet.target, packet.node])
+def _least_delay(view: View, own: _DistanceVector, packet: Record) -> int:
+    return best_way(view, own.vectors, packet.node, packet.target)[0]
 
 
 def _exchange(view: View, own: _DistanceVector, event: Record) -> None:
-    node = event.node
     if event.kind == MESSAGE:
         take_vector(view, own.vectors, event)
-        return
-    if event.kind == NEWS:
-        forget_vectors(view, own.vectors, node)
-    for arc in arcs_of(view, node):
-        own.cost[arc] += own.smoothing * (wait_at(view, arc, event.time) - own.cost[arc])
-    for target in range(len(own.arc)):
-        best, least = REFUSE, np.inf
-        for arc in arcs_of(view, node):
-            distance = view.map.length[arc] + own.cost[arc] + beyond(view, own.vectors, target, arc)
-            if distance < least:
-                best, least = arc, distance
-        own.arc[target, node] = best
-        if event.kind == TIMER:
-            set_distance(view, own.vectors, node, target, least)
-    if event.kind == TIMER:
+    elif event.kind == NEWS:
+        take_map(view, own.vectors, event.node)
+    else:
+        for arc in arcs_of(view, event.node):
+            if view.map.length[arc] < np.inf:
+                delay = view.map.length[arc] + wait_at(view, arc, event.time)
+                own.vectors.quote[arc] += own.smoothing * (delay - own.vectors.quote[arc])
+        work_out(view, own.vectors, event.node)
         announce(view, own.vectors, event)
 
 
@@ -121,6 +111,10 @@ def link_state(period: float | None = None, smoothing: float = 0.03, cap: float 
         )
 
     return Policy("link-state", _tabled, prepare=prepare, hear=_report, metric="delay")
+
+
+def _tabled(view: View, own: _LinkState, packet: Record) -> int:
+    return int(own.arc[packet.target, packet.node])
 
 
 def _report(view: View, own: _LinkState, event: Record) -> None:

@@ -1,6 +1,7 @@
 """One run of one policy on a packet-switched network."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class Simulation(Simulator):
 
     def __init__(self, topology: Topology, policy: Policy, model: Model, seed: int, replication: int) -> None:
         network, graph, scales = topology.network, topology.graph, scales_of(topology, model)
+        hops = topology.fewest_hops().distance
+        model = replace(model, hop_limit=model.hop_limit or 16 + 4 * int(hops[hops < np.inf].max()))
         self.policy, self.model, self._scales = policy, model, scales
         self._loop, self._traffic = loop.loop_for(policy, model.protocol), Traffic(model, stream(seed, replication, 0))
         ports = np.zeros(len(graph.tail), dtype=PORT)
@@ -46,7 +49,6 @@ class Simulation(Simulator):
             calendar_of(events.records, 0.0, scales.hop_rate),
             np.zeros(2),
         )
-        hops = topology.fewest_hops().distance
         check_count("the number of packets that all buffers hold", len(ports) * model.buffer, 0, _MAX_BUFFERS)
         self._works = loop.Works(
             ends=network.pairs,
@@ -57,7 +59,7 @@ class Simulation(Simulator):
             ),
             desk=new_desk(graph),
             ledger=loop.Ledger(np.zeros(9), np.zeros((len(network.pairs), 4)), np.zeros(loop.BINS)),
-            hop_limit=model.hop_limit or 16 + 4 * int(hops[hops < np.inf].max()),
+            hop_limit=model.hop_limit or 0,
             redraws=model.sizes == "per-hop",
             spare=len(ports) + loop.BATCH + 2,
         )

@@ -1,7 +1,8 @@
 """Neighbours tell each other how far every destination is: the part that `distance-vector` and `automata` share.
 
 A node announces only its distance's excess over that of the empty network. The rest follows from each node's own
-map, so after a failure nobody counts to infinity.
+map, so after a failure nobody counts to infinity. Every table has the destinations side by side, which lets the
+processor work on several at once.
 """
 
 from typing import NamedTuple
@@ -11,28 +12,51 @@ import numpy as np
 from lautomata._compile import Floats, inlined
 from lautomata.errors import check_number
 from lautomata.packet.events import Record
-from lautomata.packet.policy import Setting, View, arcs_of, send, wake
+from lautomata.packet.policy import REFUSE, Setting, View, arcs_of, send, wake
+
+_SERVICES = 30
 
 
 class Vectors(NamedTuple):
     period: Floats
     """For each node. It outlasts the node's links, so what it announced has arrived before it is overwritten."""
+    quote: Floats
+    """Each arc's present length."""
+    onward: Floats
+    """By arc: the distance from its head in the empty network, as in its tail's map."""
+    beyond: Floats
+    """By arc: the same, plus the excess last heard."""
+    empty: Floats
+    """By node: its own distance in the empty network."""
     announced: Floats
-    """By node and destination."""
-    heard: Floats
-    """By destination and arc."""
 
 
 def checked_period(period: float | None) -> float | None:
     return None if period is None else check_number("period", period, 1e-9)
 
 
-def new_vectors(setting: Setting, period: float | None, services: int) -> Vectors:
-    """By default nodes announce every so many service times, or less often on long links and in light traffic."""
-    graph, scales = setting.topology.graph, setting.scales
-    periods = np.full(len(graph.out.start) - 1, period or scales.period(services))
-    np.maximum.at(periods, graph.head, 2.0 * scales.propagation)
-    return Vectors(periods, np.zeros((len(periods), len(periods))), np.zeros_like(setting.view.p))
+def new_vectors(setting: Setting, period: float | None) -> Vectors:
+    """By default nodes announce every 30 service times, or less often on long links and in light traffic."""
+    graph, scales, known = setting.topology.graph, setting.scales, setting.view.map
+    periods = np.full(len(known.distance), period or scales.period(_SERVICES))
+    np.maximum.at(periods, graph.head, 1.25 * scales.propagation)
+    onward, empty = known.onward.T.copy(), known.distance.T.copy()
+    return Vectors(periods, known.length.copy(), onward, onward.copy(), empty, np.zeros_like(empty))
+
+
+@inlined
+def work_out(view: View, vectors: Vectors, node: int) -> None:
+    """Fill in a node's next vector from its quotes and what it has heard."""
+    excess, empty = vectors.announced[node], vectors.empty[node]
+    for target in range(len(excess)):
+        excess[target] = np.inf
+    for arc in arcs_of(view, node):
+        quote, beyond = vectors.quote[arc], vectors.beyond[arc]
+        for target in range(len(excess)):
+            excess[target] = min(excess[target], quote + beyond[target])
+    for target in range(len(excess)):
+        excess[target] = excess[target] - empty[target] if excess[target] < np.inf else 0.0
+    excess[node] = 0.0
 
 
 @inlined
@@ -47,26 +71,26 @@ def announce(view: View, vectors: Vectors, timer: Record) -> None:
 
 @inlined
 def take_vector(view: View, vectors: Vectors, message: Record) -> None:
-    announced = vectors.announced[view.graph.head[message.arc]]
-    for target in range(len(announced)):
-        vectors.heard[target, np.uint32(message.arc)] = announced[target]
+    excess = vectors.announced[view.graph.head[message.arc]]
+    onward, beyond = vectors.onward[message.arc], vectors.beyond[message.arc]
+    for target in range(len(excess)):
+        beyond[target] = onward[target] + excess[target]
 
 
 @inlined
-def forget_vectors(view: View, vectors: Vectors, node: int) -> None:
+def take_map(view: View, vectors: Vectors, node: int) -> None:
+    """Start again from a node's redrawn map."""
     for target in range(len(vectors.period)):
+        vectors.empty[node, target] = view.map.distance[target, node]
         for arc in arcs_of(view, node):
-            vectors.heard[target, arc] = 0.0
+            vectors.onward[arc, target] = vectors.beyond[arc, target] = view.map.onward[target, arc]
 
 
 @inlined
-def beyond(view: View, vectors: Vectors, target: int, arc: int) -> float:
-    """Return the distance from an arc's head, as last heard."""
-    return float(view.map.onward[target, arc] + vectors.heard[target, arc])
-
-
-@inlined
-def set_distance(view: View, vectors: Vectors, node: int, target: int, distance: float) -> None:
-    """Put a distance into the next vector."""
-    excess = distance - view.map.distance[target, node]
-    vectors.announced[node, target] = excess if target != node and distance < np.inf else 0.0
+def best_way(view: View, vectors: Vectors, node: int, target: int) -> tuple[int, float]:
+    """Return the arc on which the distance is least, and that distance."""
+    best, least = REFUSE, np.inf
+    for arc in arcs_of(view, node):
+        distance = vectors.quote[np.uint32(arc)] + vectors.beyond[np.uint32(arc), target]
+        best, least = arc if distance < least else best, min(least, distance)
+    return best, least

@@ -1,0 +1,65 @@
+"""What a link says that one more packet would cost, in delay to that packet and to all others."""
+
+import numpy as np
+
+from lautomata._compile import inlined
+from lautomata.packet.events import Record, Records
+from lautomata.packet.policy import Setting
+
+METER = np.dtype(
+    (
+        np.record,
+        [
+            ("cost", "f8"),  # of a packet that finds the link idle
+            ("stretch", "f8"),  # the cost of each second that a packet waits
+            ("crowding", "f8"),  # the cost of the wait's square
+            ("toll", "f8"),  # what is added to the quote when the link is full
+            ("window", "f8"),  # the seconds over which `used` is averaged
+            ("watched", "f8"),
+            ("offered", "f8"),
+            ("used", "f8"),
+            ("recent", "f8"),  # the utilisation over a shorter time
+        ],
+    )
+)
+_KNEE = 0.9
+"""Past this utilisation the quote grows in a straight line. A steeper one sends traffic on ruinous detours."""
+_STRAINED = 0.85
+_RECENT = 1_500.0
+"""In service times."""
+
+
+def new_meters(setting: Setting, window: float) -> Records:
+    """Return a meter for each arc, which averages over `window` service times."""
+    service, meters = setting.scales.service, np.zeros(len(setting.scales.service), dtype=METER)
+    # On a fast, long link even a full buffer is a short wait beside a detour, so delay alone would let it overflow.
+    meters["toll"] = 0.1 * np.maximum(setting.scales.crossing - 100 * service, 0.0)
+    meters["crowding"] = 2 * meters["toll"] / (setting.model.buffer * service) ** 2
+    meters["window"], meters["watched"] = window * service, 100 * service
+    return meters
+
+
+@inlined
+def forget(meter: Record, port: Record) -> None:
+    """Let the past count for little, as when the loads are about to shift."""
+    meter.watched = min(meter.watched, 1_000.0 * port.service)
+
+
+@inlined
+def quote(meter: Record, port: Record, period: float, length: float, variability: float) -> float:
+    """Measure the last period, and return the link's marginal delay. `length` is its delay when empty.
+
+    At utilisation u, one more packet costs an M/M/1 queue 1 / (1 - u) ** 2 service times. The power here is 1.5,
+    because queues that packets can dodge build up less.
+    """
+    offered = port.work + port.refused
+    sample, meter.offered = (offered - meter.offered) / period + 1e-9, offered
+    meter.watched += period
+    meter.used += min(1.0, period / min(meter.window, meter.watched / 2.0)) * (sample - meter.used)
+    meter.recent += min(1.0, period / min(_RECENT * port.service, meter.watched)) * (sample - meter.recent)
+    idle = 1.0 - min(meter.used, _KNEE)
+    meter.stretch = 1.0 / np.sqrt(idle * np.sqrt(idle))
+    meter.cost = length + port.service * (meter.stretch - 1.0)
+    queueing = meter.stretch**2 * (1.0 + 1.5 * max(meter.used - _KNEE, 0.0) / idle) - 1.0
+    strain = max(meter.recent - _STRAINED, 0.0) / (1.0 - _STRAINED)
+    return float(length + variability * port.service * queueing + meter.toll * strain * min(strain, 1.0))
