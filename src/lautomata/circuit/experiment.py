@@ -5,7 +5,6 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
-from lautomata.circuit.bounds import bound_over
 from lautomata.circuit.classical import alternate, dar, least_busy, shortest
 from lautomata.circuit.dimensioning import dimension
 from lautomata.circuit.hierarchy import hierarchical
@@ -94,10 +93,7 @@ def compare(
         starters = [partial(Simulation, topology, policy, plan.seed, **model) for policy in chosen]
         measured = replicate(plan, starters, jobs, progress and (lambda done: progress((turn + done) / len(plans))))
         used = MappingProxyType(plan.settings() | settings)
-        bound = bound_over(plan)
-        return tuple(
-            Result(policy.name, plan, each, used, bound) for policy, each in zip(chosen, measured, strict=True)
-        )
+        return tuple(Result(policy.name, plan, each, used) for policy, each in zip(chosen, measured, strict=True))
 
     main, *drilled = (carry_out(turn, plan) for turn, plan in enumerate(plans))
     return Comparison(main, Comparison(drilled[0]) if drilled else None)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from lautomata.circuit.bounds import Bound
+from lautomata.circuit.bounds import Bound, bound_over
 from lautomata.circuit.simulation import MANY_PAIRS
 from lautomata.estimates import Estimate
 from lautomata.network.results import RoutingComparison, RoutingResult, percent, seconds, settled, verdict
@@ -14,8 +14,12 @@ from lautomata.summary import Summary, Table
 class Result(RoutingResult):
     """How one policy routed calls."""
 
-    bound: Bound
     headline = ("blocking",)
+
+    @property
+    def bound(self) -> Bound:
+        """The least that any routing could lose. It is worked out when first asked for."""
+        return self.plan.topology.derived(self.plan, lambda: bound_over(self.plan))
 
     @property
     def blocking(self) -> Estimate:

@@ -12,7 +12,9 @@ Source = Annotated[str, typer.Argument(metavar="NETWORK", help="A file, or a bui
 Load = Annotated[float, typer.Option(help="A factor on all demands.")]
 Duration = Annotated[str | None, typer.Option(metavar="TIME", help="Size a run by time: 3600, 90min, 20ms.")]
 Warmup = Annotated[int | None, typer.Option(help="Arrivals before measuring starts.  [default: automatic]")]
-Replications = Annotated[int | None, typer.Option(help="Independent runs of each policy.  [default: 6]")]
+Replications = Annotated[
+    int | None, typer.Option(help="Independent runs of each policy.  [default: 6, or fewer if they are very long]")
+]
 FailLink = Annotated[
     list[str] | None,
     typer.Option(

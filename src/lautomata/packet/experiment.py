@@ -159,7 +159,9 @@ def _pace(topology: Topology, model: Model) -> Pace:
     carried = rate * min(1.0, float((1 / scales.service).sum()) / scales.hop_rate)
     settling = int(carried * (8 * scales.crossing + 3_000 * scales.typical_service))
     enough = max(_ENOUGH, int(carried * 2 * scales.crossing))
-    return Pace("packets", 1 / model.bits, enough, settling, max(500 / rate, scales.crossing / 4))
+    hops = (settling + enough) * scales.hop_rate / rate
+    replications = 6 if hops < 4e6 else 4 if hops < 4e7 else 2
+    return Pace("packets", 1 / model.bits, enough, settling, max(500 / rate, scales.crossing / 4), 0.0, replications)
 
 
 def _hardest_phase(plan: Plan, model: Model) -> StaticOptimum:

@@ -30,6 +30,9 @@ hear: Any = None
 receive: Any = None
 route: Any = None
 decide: Any = None
+acknowledge: Any = None
+retrace: Any = None
+is_news: Any = None
 
 
 class Ledger(NamedTuple):
@@ -54,10 +57,20 @@ class Works(NamedTuple):
     """The unused events that one event may need."""
 
 
-def loop_for(policy: Policy, protocol: str) -> Callable[..., tuple[int, bool]]:
-    chooser = bind(_decide_and_mark if policy.acknowledged else _decide, choose=policy.choose)
-    router = chooser if protocol == "datagram" else bind(_follow_call, decide=chooser)
-    return specialise(_forward, route=router, hear=policy.hear, receive=policy.receive)
+def loop_for(policy: Policy, protocol: str, *, with_news: bool) -> Callable[..., tuple[int, bool]]:
+    """Return a policy's loop. What it has no use for is left out, which shortens compiling."""
+    chooser = bind(_decide, choose=policy.choose)
+    if policy.acknowledged:
+        chooser = bind(_decide_and_mark, decide=chooser)
+    return specialise(
+        _forward,
+        route=chooser if protocol == "datagram" else bind(_follow_call, decide=chooser),
+        hear=policy.hear,
+        receive=policy.receive,
+        acknowledge=_acknowledge if policy.acknowledged else _skip,
+        retrace=_retrace if policy.acknowledged else _pass,
+        is_news=_is_news if with_news else _pass,
+    )
 
 
 def _forward(
@@ -95,15 +108,27 @@ def _forward(
                 enter(view.calendar, events, index)
                 continue
             _finish(view, works, event, fate)
-            _acknowledge(view, works, event, event.time if fate == DELIVERED else np.inf)
+            acknowledge(view, works, event, event.time if fate == DELIVERED else np.inf)
         else:
             if event.kind == ACK:
-                _retrace(view, works, event)
-            if event.kind != NEWS or take_news(view, works.desk, event):
+                retrace(view, works, event)
+            if event.kind != NEWS or is_news(view, works, event):
                 hear(view, own, event)
         event.kind = UNUSED
         give_back(view.events, index)
     return made, False
+
+
+def _is_news(view: View, works: Works, event: Record) -> bool:
+    return take_news(view, works.desk, event)
+
+
+def _pass(view: View, works: Works, event: Record) -> bool:
+    return False
+
+
+def _skip(view: View, works: Works, event: Record, delivered: float) -> None:
+    pass
 
 
 @inlined
@@ -120,10 +145,9 @@ def _decide(view: View, own: Any, works: Works, packet: Record) -> int:
 
 def _decide_and_mark(view: View, own: Any, works: Works, packet: Record) -> int:
     """Decide, and leave a mark for the acknowledgement to find."""
-    arc = choose(view, own, packet)
-    if not view.graph.out.start[packet.node] <= arc < view.graph.out.start[packet.node + 1]:
-        return NONE
-    packet.trail = new_step(works.steps, arc, packet.time, packet.trail)
+    arc = decide(view, own, works, packet)
+    if arc != NONE:
+        packet.trail = new_step(works.steps, arc, packet.time, packet.trail)
     return int(arc)
 
 

@@ -33,7 +33,8 @@ class Simulation(Simulator):
         hops = topology.fewest_hops().distance
         model = replace(model, hop_limit=model.hop_limit or 16 + 4 * int(hops[hops < np.inf].max()))
         self.policy, self.model, self._scales = policy, model, scales
-        self._loop, self._traffic = loop.loop_for(policy, model.protocol), Traffic(model, stream(seed, replication, 0))
+        self._loop = loop.loop_for(policy, model.protocol, with_news=False)
+        self._traffic = Traffic(model, stream(seed, replication, 0))
         ports = np.zeros(len(graph.tail), dtype=PORT)
         ports["service"], ports["propagation"] = scales.service, scales.propagation
         ports["head"], ports["up"] = graph.head, topology.up[graph.link]
@@ -114,6 +115,7 @@ class Simulation(Simulator):
     def _announce(self, flipped: Bools) -> None:
         """Tell the ends of links that have failed or returned. Across one that returns, they swap what they know."""
         graph, heard = self._view.graph, self._view.map.changes
+        self._loop = loop.loop_for(self.policy, self.model.protocol, with_news=True)
         self._changes += flipped
         self._make_room(int(2 * flipped.sum() * (1 + np.count_nonzero(self._changes))))
         for link in np.flatnonzero(flipped).tolist():
