@@ -233,7 +233,7 @@ def test_a_loaded_router_goes_on_as_the_saved_one_does(saved):
         (lambda state: state["choices"].pop(), "sum to"),
         (lambda state: state["choices"][1].update(choice="a"), "a choice already"),
         (lambda state: state["choices"][1].update(cost=np.nan), r"choices\[1\].cost"),
-        (lambda state: state["choices"][1].pop("load"), r"choices\[1\].load"),
+        (lambda state: state["choices"][1].pop("load"), r'choices\[1\]: the key "load" is missing'),
     ],
 )
 def test_a_damaged_file_is_refused(saved, damage, message):
