@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint constraints
+.PHONY: install demo test test-slow lint bench constraints
 
 install: .venv/installed
 
@@ -15,7 +15,9 @@ PINS = $(shell $(PYTHON) -c "import sys; print('-c constraints.txt' * (sys.versi
 	touch $@
 
 demo: install
-	$(BIN)/lautomata circuit nobel-us --policy shortest --policy dar --policy automata
+	$(BIN)/lautomata circuit nobel-us --policy shortest --policy dar --policy automata \
+		--fail-link busiest --report demo.html
+	@echo "The report is in $(CURDIR)/demo.html"
 
 test: install
 	$(BIN)/pytest -q -n auto --dist loadfile
@@ -28,6 +30,20 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The schedulers that mapping is compared with need versions of their own, so they get a second environment.
+.venv/peers/installed: .venv/installed
+	$(BIN)/python -m pip install --quiet $(PINS) --editable ".[bench]"
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/python -m pip install --quiet anrg-saga ortools
+	touch $@
+
+BENCHMARKS = everything circuit_speed circuit_quality packet_speed packet_quality automata_speed router_http \
+	router_decisions minimize_quality mapping_slides mapping_unknown readers
+
+bench: .venv/peers/installed
+	$(foreach name,$(BENCHMARKS),$(BIN)/python benchmarks/$(name).py $(QUICK) &&) \
+		$(BIN)/python benchmarks/mapping_quality.py --peers .venv/peers/bin/python $(QUICK)
 
 constraints: install
 	(head -n 1 constraints.txt; $(BIN)/pip freeze --exclude-editable) > constraints.new

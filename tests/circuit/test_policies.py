@@ -121,6 +121,12 @@ def test_the_generated_hierarchy_meets_its_grade_of_service():
     assert 0 < simulate(telephone_network(), "hierarchical", calls=100_000, seed=1).blocking.mean < 0.02
 
 
+def test_automata_find_the_final_routes_among_many_thin_groups():
+    result = simulate(telephone_network(), "automata", replications=1, seed=1)
+    assert result.link_utilisation.mean[result.network.final].min() > 0.3
+    assert result.blocking.mean < 0.005
+
+
 def test_hierarchical_is_refused_without_levels():
     with pytest.raises(InputError, match='needs a level for every node, and "A" has none'):
         simulate(trunk_groups(), "hierarchical")

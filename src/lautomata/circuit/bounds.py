@@ -8,7 +8,7 @@ import numpy as np
 from lautomata._compile import Floats, Ints, inlined, lean
 from lautomata.network.erlang import loss
 from lautomata.network.graph import arc_lengths, shortest_trees
-from lautomata.network.paths import PathTable
+from lautomata.network.paths import Metric, PathTable
 from lautomata.network.plan import Plan
 from lautomata.network.topology import Topology
 
@@ -84,7 +84,7 @@ def _most_flow(topology: Topology, demand: Floats, capacity: Floats) -> float:
         paying = np.flatnonzero((gain > kept + 1e-6) & (demand > 0))
         if not len(paying):
             break
-        table = PathTable(graph, length, trees, pairs, 1)
+        table = PathTable(graph, pairs, Metric(length, trees, 1))
         table.ensure(paying)
         columns += [np.append(table.links(pair)[0], len(capacity) + pair) for pair in paying.tolist()]
         rows, starts = np.concatenate(columns), np.cumsum([0, *map(len, columns)])

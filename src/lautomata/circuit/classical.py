@@ -19,17 +19,17 @@ def shortest() -> Policy:
 
 def alternate(paths: int | None = None, reserve: int | None = None) -> Policy:
     """The candidate paths in order. All but the first need more than `reserve` free circuits on every link."""
-    return Policy("alternate", _alternate, paths=paths, prepare=_reserves(reserve))
+    return Policy("alternate", _alternate, paths=paths, wide=True, prepare=_reserves(reserve))
 
 
 def dar(paths: int | None = 4, reserve: int | None = None) -> Policy:
     """Dynamic alternative routing: the first path, then one remembered alternative, redrawn when it fails."""
-    return Policy("dar", _dar, paths=paths, memory=1, prepare=_reserves(reserve))
+    return Policy("dar", _dar, paths=paths, wide=True, memory=1, prepare=_reserves(reserve))
 
 
 def least_busy(paths: int | None = None, reserve: int | None = None) -> Policy:
     """The first path, or else the alternative with most circuits to spare on its fullest link."""
-    return Policy("least-busy", _least_busy, paths=paths, prepare=_reserves(reserve))
+    return Policy("least-busy", _least_busy, paths=paths, wide=True, prepare=_reserves(reserve))
 
 
 def _reserves(reserve: int | None) -> Callable[[Topology, Any], Ints32]:

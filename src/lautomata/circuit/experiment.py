@@ -134,7 +134,7 @@ def _checked(holding: float) -> float:
 
 def _topology(network: NetworkLike, scenario: Sequence[Event], load: float, circuit_rate: float | None) -> Topology:
     network = as_network(network)
-    with located(network.name):
+    with located(network.source or network.name):
         topology = loaded(dimension(for_scenario(network, scenario), circuit_rate=circuit_rate), load)
         check_number("the load in erlangs", topology.network.demand.sum(), 1e-9, MAX_ERLANGS)
     return topology

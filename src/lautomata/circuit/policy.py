@@ -74,7 +74,9 @@ class Policy:
     _: KW_ONLY
     control: Control = "source"
     paths: int | None = None
-    """By default 12, or 4 on a network with too many pairs for each to learn about more."""
+    """By default 12; up to 36 on a dense network, and 4 on one with very many pairs."""
+    wide: bool = False
+    """Whether up to a third as many again follow, picked for the capacity of their links."""
     first_share: float | None = None
     """The shortest path's probability at the start. By default all have the same."""
     memory: int = 0

@@ -35,11 +35,13 @@ def automata(paths: int | None = None, attempts: int = 3, a: float = 0.005, lear
 
     def prepare(topology: Topology, previous: _Own | None) -> _Own:
         if previous is None:
-            return _Own(new_market(topology.network.capacity), np.zeros(MAX_PATHS), attempts, step)
+            return _Own(new_market(topology.network.capacity), np.zeros(2 * MAX_PATHS), attempts, step)
         forget(previous.market)
         return previous
 
-    return Policy("automata", _ask, paths=paths, first_share=0.9, learns=True, prepare=prepare, tick=_reprice)
+    return Policy(
+        "automata", _ask, paths=paths, wide=True, first_share=0.9, learns=True, prepare=prepare, tick=_reprice
+    )
 
 
 def _ask(view: View, own: _Own, pair: int) -> tuple[int, int]:

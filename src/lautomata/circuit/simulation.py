@@ -39,7 +39,9 @@ class Simulation(Simulator):
         self.policy, self._frozen, self._loop = policy, freeze_tables, loop_for(policy)
         self._traffic = Traffic(holding, holding_times, stream(seed, replication, 0))
         self._installed = network.capacity.astype(np.int32)
-        self._most = (policy.paths or (4 if len(network.pairs) > MANY_PAIRS else 12)) * (policy.control == "source")
+        shortest = (policy.paths or _usual_paths(topology)) * (policy.control == "source")
+        self._wanted = shortest, shortest // 3 * policy.wide
+        self._most = sum(self._wanted)
         rows, columns = (len(network.pairs), self._most) if self._most else (len(network.nodes), len(graph.tail))
         check_count(f"the size of the tables of policy {policy.name}", rows * (columns + policy.memory), 0, MAX_TABLE)
         count, bounds, links, _ = no_paths(graph, 0, 0, 0)
@@ -109,7 +111,7 @@ class Simulation(Simulator):
 
     def _take_paths(self, pairs: Ints) -> None:
         """Give pairs their paths on the present topology, keeping what they have learned about those that remain."""
-        table = self._topology.paths(self._most)
+        table = self._topology.paths(*self._wanted)
         table.ensure(pairs)
         paths, self._longest = table.paths, table.longest
         _carry_over(paths, pairs, self._signature, self._view, self.policy.first_share or 0.0, np.empty(self._most))
@@ -176,7 +178,14 @@ class Simulation(Simulator):
         pair = pair_number(network, source, target)
         if self._stale[pair]:
             self._take_paths(np.array([pair]))
-        return name_ways(network, source, self._topology.paths(self._most).links(pair), self._view.p[pair])
+        return name_ways(network, source, self._topology.paths(*self._wanted).links(pair), self._view.p[pair])
+
+
+def _usual_paths(topology: Topology) -> int:
+    """A dense network has many equally short paths. With very many pairs, none calls enough to learn about many."""
+    network = topology.network
+    ways = len(topology.graph.tail) / len(network.nodes)
+    return 4 if len(network.pairs) > MANY_PAIRS else int(np.clip(3 * ways, 12, 36))
 
 
 @lean

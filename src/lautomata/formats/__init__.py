@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -160,7 +161,7 @@ def _network(source: PathLike, file: Source | None, unit: str | None, demands: P
             network = network.with_notes(f"Read the demands in {found[0].name}.{others}")
     if demands is not None:
         network = _with_demands(network, demands, unit)
-    return network if unit is None else network.with_unit(unit)
+    return replace(network if unit is None else network.with_unit(unit), source=str(source))
 
 
 def _with_demands(network: "Network", path: PathLike, unit: str | None) -> "Network":

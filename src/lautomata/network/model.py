@@ -71,6 +71,8 @@ class Network:
     demand: NDArray[np.float64]
     notes: tuple[str, ...] = ()
     """What was merged, dropped, converted or filled in."""
+    source: str = ""
+    """The file that it was read from, for messages."""
 
     def __post_init__(self) -> None:
         for field in fields(self):

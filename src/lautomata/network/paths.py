@@ -14,7 +14,7 @@ _BATCH = 1 << 20
 
 
 class Paths(NamedTuple):
-    """Pair i has `number[i]` paths, shortest first. Path k is `links[bounds[i, k]:bounds[i, k + 1]]`.
+    """Pair i has `number[i]` paths. Path k is `links[bounds[i, k]:bounds[i, k + 1]]`.
 
     `signature` tells a path from the pair's others, whichever table it is in.
     """
@@ -23,6 +23,14 @@ class Paths(NamedTuple):
     bounds: NDArray[np.uint32]
     links: NDArray[Any]
     signature: NDArray[np.uint32]
+
+
+class Metric(NamedTuple):
+    """Arcs' lengths, and how many of the shortest paths by them are wanted."""
+
+    length: Floats
+    trees: Trees
+    most: int
 
 
 class _Work(NamedTuple):
@@ -47,17 +55,21 @@ def no_paths(graph: Graph, pairs: int, most: int, room: int) -> Paths:
 
 
 class PathTable:
-    """The candidate paths on one topology. Threads may share it: a pair's paths never change once found."""
+    """The candidate paths on one topology: the shortest by one metric, then any others that a second one finds.
 
-    def __init__(self, graph: Graph, length: Floats, trees: Trees, pairs: Ints, most: int) -> None:
-        self._graph, self._length, self._trees, self._pairs, self._most = graph, length, trees, pairs, most
+    Threads may share it, since a pair's paths never change once found.
+    """
+
+    def __init__(self, graph: Graph, pairs: Ints, first: Metric, second: Metric | None = None) -> None:
+        self._graph, self._pairs, self._metrics = graph, pairs, (first, second or first._replace(most=0))
+        self._most = sum(metric.most for metric in self._metrics)
         self._lock, self._used = Lock(), 0
-        self.paths = no_paths(graph, len(pairs), most, 0)
+        self.paths = no_paths(graph, len(pairs), self._most, 0)
         self.longest = 1
 
     def ensure(self, wanted: Ints) -> None:
         """Find the paths of those pairs that have none yet."""
-        nodes, room = len(self._trees.arc), self._most * len(self._graph.tail) + 2
+        nodes, room = len(self._graph.out.start) - 1, self._most * len(self._graph.tail) + 2
         work = _Work(
             np.empty((self._most, nodes), dtype=np.int32),
             np.empty(self._most, dtype=np.int32),
@@ -70,7 +82,7 @@ class PathTable:
         wanted = wanted[np.argsort(self._pairs[wanted, 1], kind="stable")]
         while len(wanted := wanted[self.paths.number[wanted] < 0]):
             batch = no_paths(self._graph, len(wanted), self._most, max(_BATCH, self._most * nodes))
-            done = _find_paths(self._graph, self._length, self._trees, self._pairs[wanted], work, batch)
+            done = _find_paths(self._graph, self._metrics, self._pairs[wanted], work, batch)
             self._keep(wanted[:done], batch)
 
     def links(self, pair: int) -> list[NDArray[Any]]:
@@ -97,40 +109,43 @@ class PathTable:
 
 
 @lean
-def _find_paths(graph: Graph, length: Floats, trees: Trees, pairs: Ints, work: _Work, found: Paths) -> int:
+def _find_paths(graph: Graph, metrics: tuple[Metric, Metric], pairs: Ints, work: _Work, found: Paths) -> int:
     """Fill `found` for as many of the pairs as fit, and return their number."""
     used = 0
     for pair in range(len(pairs)):
         if used + work.arcs.size > len(found.links):
             return pair
-        source, target = pairs[pair, 0], pairs[pair, 1]
-        count = _k_shortest(graph, length, trees.distance[target], trees.arc[target], source, target, work)
-        found.number[pair], found.bounds[pair, 0] = count, used
-        for path in range(len(work.hops)):
-            signature = 1
-            for place in range(work.hops[path] if path < count else 0):
-                found.links[used] = graph.link[work.arcs[path, place]]
-                signature = (signature * 1_000_003 + work.arcs[path, place] + 1) % 4_294_967_291
-                used += 1
-            found.bounds[pair, path + 1], found.signature[pair, path] = used, signature if path < count else 0
+        number, found.bounds[pair, 0] = 0, used
+        for turn in range(2):
+            for path in range(_k_shortest(graph, metrics[turn], pairs[pair, 0], pairs[pair, 1], work)):
+                signature, known = 1, False
+                for place in range(work.hops[path]):
+                    found.links[used + place] = graph.link[work.arcs[path, place]]
+                    signature = (signature * 1_000_003 + work.arcs[path, place] + 1) % 4_294_967_291
+                for earlier in range(number * turn):
+                    known |= found.signature[pair, earlier] == signature
+                if not known:
+                    found.signature[pair, number], used, number = signature, used + work.hops[path], number + 1
+                    found.bounds[pair, number] = used
+        found.number[pair] = number
+        for unused in range(number + 1, found.bounds.shape[1]):
+            found.bounds[pair, unused] = used
     return len(pairs)
 
 
 @inlined
-def _k_shortest(
-    graph: Graph, length: Floats, distance: Floats, tree: Ints32, source: int, target: int, work: _Work
-) -> int:
+def _k_shortest(graph: Graph, metric: Metric, source: int, target: int, work: _Work) -> int:
     """Yen's method, made lazy: a candidate waits under a lower bound, and is completed only if it comes first.
 
     Most are completed by following the tree. Only those that the tree would lead into a loop need a search.
     """
-    if tree[source] < 0:
+    length, distance, tree, most = metric.length, metric.trees.distance[target], metric.trees.arc[target], metric.most
+    if most == 0 or tree[source] < 0:
         return 0
-    most, nodes = work.arcs.shape
     work.hops[0] = _follow(graph, tree, distance, source, work.arcs[0], 0)
     if most == 1:
         return 1
-    for node in range(nodes):
+    for node in range(len(distance)):
         work.ahead[node] = distance[node]
     count, waiting = 1, _branch(graph, length, distance, 0, 0, 0, work)
     while count < most and waiting > 0:

@@ -9,7 +9,7 @@ import numpy as np
 from lautomata._compile import Bools, Floats
 from lautomata.network.graph import Trees, arc_lengths, arc_loads, connected, graph_of, node_flows, shortest_trees
 from lautomata.network.model import Network
-from lautomata.network.paths import PathTable
+from lautomata.network.paths import Metric, PathTable
 
 T = TypeVar("T")
 _KEPT_VARIANTS = 8
@@ -45,8 +45,22 @@ class Topology:
                 del self._variants[next(iter(self._variants))]
             return variant
 
-    def paths(self, most: int) -> PathTable:
-        return self.derived(most, lambda: PathTable(self.graph, self.length, self.trees, self.network.pairs, most))
+    def paths(self, shortest: int, widest: int = 0) -> PathTable:
+        """Return each pair's shortest paths, followed by those of its widest that are not among them.
+
+        The widest are the shortest when a link counts as 1 over its capacity, and a final group, being sized for
+        overflow, as a quarter of that. Where thin links are many, they alone reach the large trunk groups.
+        """
+
+        def make() -> PathTable:
+            first, second = Metric(self.length, self.trees, shortest), None
+            if widest:
+                width = np.maximum(self.network.capacity, 1e-9) * np.where(self.network.final, 4, 1)
+                length = arc_lengths(self.graph, 1 / width, self.up)
+                second = Metric(length, shortest_trees(self.graph, length), widest)
+            return PathTable(self.graph, self.network.pairs, first, second)
+
+        return self.derived((shortest, widest), make)
 
     def fewest_hops(self) -> Trees:
         return self.derived("hops", lambda: shortest_trees(self.graph, np.where(self.length < np.inf, 1.0, np.inf)))

@@ -140,7 +140,7 @@ def _split(options: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
 
 def _topology(network: NetworkLike, scenario: Sequence[Event], load: float, model: Model) -> Topology:
     network = as_network(network)
-    with located(network.name):
+    with located(network.source or network.name):
         topology = loaded(dimension(for_scenario(network, scenario)), load)
         rate = check_number("the number of packets a second", topology.network.demand.sum() / model.bits, 1e-9, 1e13)
         scales = scales_of(topology, model)

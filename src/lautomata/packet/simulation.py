@@ -181,7 +181,7 @@ class Simulation(Simulator):
         return {"pairs": self._works.ledger.pairs.copy()}
 
     def figures_of(self, tally: Tally, seconds: float) -> dict[str, float]:
-        totals, (messages, volume), busy = tally["totals"], tally["feedback"], tally["busy"]
+        totals, (messages, volume), busy = tally["totals"], tally["feedback"], _without_rounding(tally["busy"], seconds)
         delivered, ended = totals[loop.DELIVERED], totals[: loop.DELIVERED + 1].sum()
         median, p99 = _percentiles(tally["delays"], (0.5, 0.99))
         return {
@@ -205,7 +205,8 @@ class Simulation(Simulator):
         return {
             "pair_loss": shares(lost, delivered + lost),
             "pair_delay": shares(delay, delivered),
-            "link_utilisation": self._by_link(tally["busy"]).max(axis=1) / (seconds or math.nan),
+            "link_utilisation": self._by_link(_without_rounding(tally["busy"], seconds)).max(axis=1)
+            / (seconds or math.nan),
         }
 
     def probabilities(self, node: str, destination: str) -> dict[str, float]:
@@ -223,6 +224,10 @@ _CROWDED = (
     f"more than {MAX_IN_FLIGHT:,} packets and messages are on their way at once, which is the limit. "
     "Use larger packets, smaller buffers or less load."
 )
+
+
+def _without_rounding(busy: Floats, seconds: float) -> Floats:
+    return np.where(busy > 1e-9 * seconds, np.minimum(busy, seconds), 0.0)
 
 
 def _percentiles(bins: Floats, levels: tuple[float, ...]) -> list[float]:
