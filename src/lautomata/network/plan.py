@@ -18,7 +18,6 @@ from lautomata.network.simulator import aimed
 from lautomata.network.topology import Topology
 
 MAX_ARRIVALS = 10**12
-_PATIENCE = 2_000_000
 
 
 class Pace(NamedTuple):
@@ -140,7 +139,6 @@ def make_plan(
     events = [aimed(event, topology) if isinstance(event, Incident) else event for event in scenario]
     if count is not None and duration is not None:
         raise InputError(f"a run is sized by its {pace.unit} or by its duration. Give only one of them.")
-    given_count = count is not None
     if duration is None:
         usual = pace.enough if count is None else check_count(pace.unit, count, 1, MAX_ARRIVALS)
         duration = _time_for(usual / pace.rate, network, events)
@@ -165,8 +163,6 @@ def make_plan(
     check_number(f"the number of {pace.unit} in a run of that length", plan.expected, 0, MAX_ARRIVALS)
     # Learners need more than the network does to settle, so longer runs give them longer.
     usual_warmup = max(pace.settling, min(int(plan.expected), pace.enough) // 2)
-    if given_count:  # someone who asks for a short run would rather be warned than kept waiting
-        usual_warmup = min(usual_warmup, max(10 * int(plan.expected), _PATIENCE))
     return replace(plan, warmup=usual_warmup if warmup is None else check_count("warmup", warmup, 0, MAX_ARRIVALS))
 
 
