@@ -1,13 +1,20 @@
 """What a result says about itself, in a form that a terminal, a page or a notebook can lay out."""
 
 import math
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from html import escape
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lautomata.errors import InputError, import_extra, suggest
 from lautomata.estimates import Estimate, Estimates
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,20 @@ class Table:
     rows: Sequence[Sequence[str]]
     labels: int = 1
 
+    def html(self) -> str:
+        """Return the table as HTML, in which every cell is text."""
+
+        def line(tag: str, cells: Sequence[str]) -> str:
+            sides = ["left"] * self.labels + ["right"] * len(cells)
+            tagged = (f'<{tag} style="text-align:{sides[i]}">{escape(cell)}</{tag}>' for i, cell in enumerate(cells))
+            return f"<tr>{''.join(tagged)}</tr>"
+
+        return (
+            f'<table><caption style="text-align:left;caption-side:top">{escape(self.title)}</caption>'
+            f"<thead>{line('th', self.header)}</thead>"
+            f"<tbody>{''.join(line('td', row) for row in self.rows)}</tbody></table>"
+        )
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -29,14 +50,74 @@ class Summary:
     notes: Sequence[str] = ()
 
 
-class Reportable(Protocol):
-    """What every command's result offers."""
+@dataclass(frozen=True)
+class Chart:
+    """A Plotly figure with the `name` that `plot` knows it by. The `title` and `caption` are plain text."""
 
+    name: str
+    title: str
+    figure: "Figure"
+    caption: str = ""
+
+
+class Reportable(ABC):
+    """The base of every result. From the four abstract methods come its page, plots, frame and notebook display."""
+
+    @abstractmethod
     def summary(self) -> Summary: ...
 
+    @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints, `settings` included: all that is needed to repeat the run."""
-        ...
+
+    @abstractmethod
+    def charts(self) -> Iterator[Chart]:
+        """Draw the figures, the main one first. Import the module that draws them here, so Plotly loads only now."""
+
+    @abstractmethod
+    def records(self) -> Iterable[Mapping[str, Any]]:
+        """Return the rows of `to_frame`. An `Estimate` under "x" becomes the columns x, x_low and x_high."""
+
+    def heading(self) -> str:
+        """Return a few words that name the job and its subject, to head the page."""
+        return type(self).__name__
+
+    def details(self) -> list[Table]:
+        """Return further tables, which the page shows after the figures."""
+        return []
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """Return the main figure, or the one named, as a Plotly figure."""
+        from lautomata.drawing import titled
+
+        names = []
+        for chart in self.charts():
+            if name in (None, chart.name):
+                return titled(chart)
+            names.append(chart.name)
+        raise InputError(f'this result has no figure "{name or "to plot"}". {suggest(name, names)}')
+
+    def to_frame(self) -> "DataFrame":
+        """Return the main figures as a pandas table. It needs the extra `frames`."""
+        pandas = import_extra("pandas", "frames", "to_frame()")
+        frame: DataFrame = pandas.DataFrame([dict(_columns(record)) for record in self.records()])
+        return frame
+
+    def _repr_html_(self) -> str:
+        summary = self.summary()
+        notes = (f"<p><small>Note: {escape(note)}</small></p>" for note in summary.notes)
+        body = "".join([f"<p><b>{escape(summary.finding)}</b></p>", *map(Table.html, summary.tables), *notes])
+        # The classes keep a notebook from typesetting names that hold dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _columns(record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, Estimate):
+            for suffix, end in (("", value.mean), ("_low", value.low), ("_high", value.high)):
+                yield name + suffix, math.nan if end is None else end
+        else:
+            yield name, value
 
 
 def plain(value: Any) -> Any:

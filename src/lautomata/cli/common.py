@@ -1,18 +1,50 @@
 """The options and output that every command shares. Like the commands, it imports heavy modules only when called."""
 
+import os
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lautomata.errors import InputError, printable
+
 if TYPE_CHECKING:
     from lautomata.parallel import Progress
+    from lautomata.summary import Reportable
+
+
+def writable(path: Path | None) -> Path | None:
+    """Refuse an output file that cannot be written, before the work that would fill it."""
+    if path is None:
+        return None
+    target = Path(os.path.realpath(path))
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path}: cannot be written: it is a folder or a device. Name a file.")
+        with TemporaryFile(dir=target.parent):
+            return path
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}. Name a file in a folder of yours.") from None
+
+
+def _page(path: Path | None) -> Path | None:
+    # The ending also keeps `--report network.gml` from overwriting an input.
+    if path is not None and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--report {path}: a report is a web page. End its name with .html.")
+    return writable(path)
+
 
 Seed = Annotated[int | None, typer.Option(help="Fixes the result.  [default: a fresh one, which the output gives]")]
 Jobs = Annotated[int | None, typer.Option(help="Cores to use.  [default: all]")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of the tables.")]
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", callback=_page, help="Also write a page with figures.")
+]
 Demands = Annotated[str | None, typer.Option(metavar="FILE", help="Demands to use in place of the network's own.")]
 Edges = Annotated[str | None, typer.Option(metavar="FILE", help="The CSV table of edges for a CSV table of tasks.")]
 Unit = Annotated[str | None, typer.Option(help="Take a network's figures as circuits, bit/s or relative.")]
@@ -30,3 +62,15 @@ def progress_bar(description: str) -> Iterator["Progress | None"]:
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(description, total=1.0)
         yield lambda done: bar.update(task, completed=done)
+
+
+def deliver(result: "Reportable", *, as_json: bool, report: Path | None = None, detail: bool = False) -> None:
+    """End a command: print its result, and write the page if one was asked for."""
+    from lautomata.report.terminal import show
+
+    show(result, as_json=as_json, detail=detail)
+    if report is not None:
+        from lautomata.report.page import write_report
+
+        write_report(result, report, command=shlex.join(["lautomata", *sys.argv[1:]]))
+        print(f"Report: {printable(str(report))}", file=sys.stderr)

@@ -7,7 +7,7 @@ from lautomata.errors import printable
 from lautomata.summary import Reportable, Table
 
 
-def show(result: Reportable, *, as_json: bool = False) -> None:
+def show(result: Reportable, *, as_json: bool = False, detail: bool = False) -> None:
     """Print a result on standard output, and its notes on standard error."""
     summary = result.summary()
     for note in summary.notes:
@@ -15,7 +15,7 @@ def show(result: Reportable, *, as_json: bool = False) -> None:
     if as_json:
         print(json.dumps(result.to_dict(), allow_nan=False))
         return
-    for table in summary.tables:
+    for table in [*summary.tables, *(result.details() if detail else ())]:
         print_table(table)
     print(f"\n{printable(summary.finding)}")
 

@@ -1,0 +1,37 @@
+"""Lays a result out as one web page that needs no network."""
+
+import json
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from lautomata import __version__
+from lautomata.files import PathLike, write_text
+from lautomata.summary import Reportable
+
+
+def write_report(result: Reportable, path: PathLike, *, command: str | None = None) -> None:
+    """Write a page with a result's finding, tables, figures and settings, and the `command` that gave it, if any."""
+    from plotly.offline import get_plotlyjs
+
+    templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+    settings, charts = result.to_dict()["settings"], list(result.charts())
+    if command and settings.get("seed") is not None and " --seed" not in command:
+        command += f" --seed {settings['seed']}"
+    page = templates.get_template("page.html").render(
+        heading=result.heading(),
+        summary=result.summary(),
+        charts=charts,
+        figures=[json.loads(chart.figure.to_json()) for chart in charts],
+        details=result.details(),
+        settings={name: _worded(value) for name, value in settings.items()},
+        command=command,
+        version=__version__,
+        plotly=get_plotlyjs() if charts else "",
+    )
+    # A file's name can hold bytes that are not text.
+    write_text(path, page.encode(errors="replace").decode())
+
+
+def _worded(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
