@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from plotly.colors import hex_to_rgb
 
 from lautomata.errors import printable
@@ -89,7 +89,12 @@ def canvas(x: str = "", y: str = "", *, height: int = 360, **layout: Any) -> go.
 
 def line(figure: go.Figure, x: ArrayLike, y: ArrayLike, name: str, colour: str, **trace: Any) -> None:
     """Add a curve. `name` is escaped here, and a click in the legend hides all that was added under it."""
-    style = {"mode": "lines", "name": label(name), "legendgroup": label(name), "line": {"color": colour, "width": 2}}
+    style = {
+        "mode": "lines",
+        "name": label(name, 80),
+        "legendgroup": label(name, 500),
+        "line": {"color": colour, "width": 2},
+    }
     figure.add_trace(go.Scatter(x=np.asarray(x), y=np.asarray(y), marker_color=colour, **style).update(**trace))
 
 
@@ -105,16 +110,48 @@ def band(figure: go.Figure, x: ArrayLike, y: Estimates, name: str, colour: str, 
             fill="toself",
             fillcolor=tint(colour, 0.16),
             hoverinfo="skip",
-            legendgroup=label(name),
+            legendgroup=label(name, 500),
             showlegend=False,
             **{key: trace[key] for key in ("xaxis", "yaxis") if key in trace},
         )
     line(figure, x, y.mean, name, colour, **trace)
 
 
-def level(figure: go.Figure, x: Sequence[float], y: float, name: str, colour: str = INK, dash: str = "dash") -> None:
+def level(
+    figure: go.Figure, x: ArrayLike, y: float, name: str, colour: str = INK, dash: str = "dash", **trace: Any
+) -> None:
     """Add a level to read curves against, such as a bound, from the first of `x` to the last."""
-    line(figure, [x[0], x[-1]], [y, y], name, colour, line_dash=dash, line_width=1.4)
+    line(figure, np.asarray(x)[[0, -1]], [y, y], name, colour, line_dash=dash, line_width=1.4, **trace)
+
+
+def whiskers(values: Estimates, colour: str) -> dict[str, Any]:
+    """Return the `error_x` or `error_y` that shows intervals."""
+    above, below = np.nan_to_num([values.high - values.mean, values.mean - values.low])
+    return {"array": above, "arrayminus": below, "color": colour, "thickness": 1.3, "width": 0}
+
+
+def rows_axis(names: Sequence[str]) -> dict[str, Any]:
+    """Return a y axis with names at 0, 1, 2 and on from the top. Of very many, only some are written."""
+    rows = list(range(0, len(names), 1 + len(names) // 50))
+    ticks = {"tickvals": rows, "ticktext": [label(names[row], 36) for row in rows], "ticklabelstandoff": 6}
+    return {**ticks, "range": [len(names) - 0.5, -0.5], "showgrid": False}
+
+
+def strokes(courses: NDArray[Any]) -> dict[str, Any]:
+    """Return a scatter trace's settings for many separate lines, given by line, point and coordinate."""
+    x, y = np.concatenate([courses, np.full((len(courses), 1, 2), np.nan)], axis=1).reshape(-1, 2).T
+    return {"x": x, "y": y, "mode": "lines", "hoverinfo": "skip"}
+
+
+def hover_points(figure: go.Figure, points: NDArray[Any], texts: Sequence[str], **trace: Any) -> None:
+    """Show texts, already escaped, on hover. Unlike markers, a line without width costs the browser nothing."""
+    unseen = {"mode": "lines", "line": {"width": 0, "color": INK}, "showlegend": False}
+    figure.add_scatter(x=points[:, 0], y=points[:, 1], hovertext=texts, hoverinfo="text", **unseen, **trace)
+
+
+def thinned(count: int, most: int = 3_000) -> NDArray[np.int64]:
+    """Return evenly spread positions in a sequence that may be too long to draw, its first and last among them."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
 def titled(chart: Chart) -> go.Figure:

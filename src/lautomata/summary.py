@@ -58,6 +58,8 @@ class Chart:
     title: str
     figure: "Figure"
     caption: str = ""
+    wide: bool = True
+    """Whether it needs the page's whole width. Two that do not stand side by side."""
 
 
 class Reportable(ABC):

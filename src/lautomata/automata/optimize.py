@@ -1,7 +1,7 @@
 """`minimize`: find the lowest of several minima of a noisy function."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
@@ -15,7 +15,7 @@ from lautomata.automata.cala import cala_step
 from lautomata.automata.checks import check_numbers
 from lautomata.errors import InputError, check_count, check_number
 from lautomata.estimates import Estimate, estimate, settle_seed, stream
-from lautomata.summary import Summary, Table, plain
+from lautomata.summary import Chart, Reportable, Summary, Table, plain
 
 MAX_VARIABLES = 100
 # Shares of the budget. The rest measures the answer.
@@ -27,7 +27,7 @@ _LEAST_SIGMA, _MOST_SIGMA = 1e-9, 0.2  # as shares of a variable's range
 
 
 @dataclass(frozen=True, eq=False)
-class Minimum:
+class Minimum(Reportable):
     """The point `x`, and its `value` from fresh evaluations, which the search's luck has not biased."""
 
     x: Floats
@@ -45,6 +45,18 @@ class Minimum:
 
     def to_dict(self) -> dict[str, Any]:
         return {name: plain(getattr(self, name)) for name in ("x", "value", "valleys", "settings")}
+
+    def heading(self) -> str:
+        return "Minimum of a noisy function"
+
+    def charts(self) -> Iterator[Chart]:
+        from lautomata.automata.figures import minimum_charts
+
+        return minimum_charts(self)
+
+    def records(self) -> Iterator[dict[str, float]]:
+        names = [*(f"x{index}" for index in range(len(self.x))), "value"]
+        return (dict(zip(names, row, strict=True)) for row in np.column_stack([self.points, self.values]).tolist())
 
     def summary(self) -> Summary:
         rows = [

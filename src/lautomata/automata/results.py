@@ -1,6 +1,6 @@
 """What `learn` returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from lautomata._compile import Floats, Ints
 from lautomata.estimates import Estimate, Estimates
-from lautomata.summary import Summary, Table, plain
+from lautomata.summary import Chart, Reportable, Summary, Table, plain
 
 _SHOWN_ACTIONS = 8
 
@@ -67,7 +67,7 @@ class RuleResult:
 
 
 @dataclass(frozen=True, eq=False)
-class LearningResult:
+class LearningResult(Reportable):
     """One `RuleResult` for each rule, in order, with the average penalties of pure `chance` and of the `optimum`."""
 
     results: tuple[RuleResult, ...]
@@ -102,6 +102,24 @@ class LearningResult:
         if len(best.share) > _SHOWN_ACTIONS:
             notes.append(f"Shares are shown for the first {_SHOWN_ACTIONS} actions. The JSON has them all.")
         return Summary(finding, [self._table(title, _penalty_cells), self._table("Actions", _action_cells)], notes)
+
+    def heading(self) -> str:
+        return f"Learning rules, environment: {self.settings['environment']['name']}"
+
+    def charts(self) -> Iterator[Chart]:
+        from lautomata.automata.figures import learning_charts
+
+        return learning_charts(self)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        for result in self.results:
+            passages = {"convergence": result.convergence, "adjustment": result.adjustment}
+            yield {
+                "rule": result.rule,
+                **{name: getattr(result, name) for name in ("penalty", "predicted_penalty", "expedient", "accuracy")},
+                **{name: passage.steps for name, passage in passages.items() if passage},
+                **{f"share_{action}": share for action, share in enumerate(result.share.mean.tolist(), 1)},
+            }
 
     def _table(self, title: str, cells_of: Any) -> Table:
         rows = [{"rule": result.rule, **cells_of(result)} for result in self.results]

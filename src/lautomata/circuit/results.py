@@ -1,5 +1,6 @@
 """What a simulation of calls found."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ from lautomata.circuit.bounds import Bound, bound_over
 from lautomata.circuit.simulation import MANY_PAIRS
 from lautomata.estimates import Estimate
 from lautomata.network.results import RoutingComparison, RoutingResult, percent, seconds, settled, verdict
-from lautomata.summary import Summary, Table
+from lautomata.summary import Chart, Summary, Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,11 +47,8 @@ class Result(RoutingResult):
         """All that were simulated, warm-up and every replication included."""
         return self.measured.totals["calls"]
 
-    def summary(self) -> Summary:
-        return Comparison((self,)).summary()
-
-    def to_dict(self) -> dict[str, Any]:
-        return Comparison((self,)).to_dict()
+    def _alone(self) -> "Comparison":
+        return Comparison((self,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +74,11 @@ class Comparison(RoutingComparison[Result]):
     def to_dict(self) -> dict[str, Any]:
         drill = {"drill": self.drill.to_dict()} if self.drill else {}
         return self._dict(self._notes(), bound={"blocking": self.bound.blocking, **asdict(self.bound)}) | drill
+
+    def charts(self) -> Iterator[Chart]:
+        from lautomata.circuit.figures import charts
+
+        return charts(self)
 
     def _finding(self) -> str:
         best, *rivals = sorted(self, key=lambda result: result.blocking.mean)

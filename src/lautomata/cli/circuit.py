@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lautomata.cli import routing
-from lautomata.cli.common import Demands, Jobs, Json, Seed, Unit
+from lautomata.cli.common import Demands, Jobs, Json, Report, Seed, Unit
 
 _POLICY_HELP = (
     "shortest, random, alternate, hierarchical, dar, least-busy, thesis, automata, or your own FILE.py. Repeat it to "
@@ -46,6 +46,7 @@ def circuit(
     detail: routing.Detail = False,
     seed: Seed = None,
     jobs: Jobs = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Route calls, and compare what each policy loses.

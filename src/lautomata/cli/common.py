@@ -64,7 +64,7 @@ def progress_bar(description: str) -> Iterator["Progress | None"]:
         yield lambda done: bar.update(task, completed=done)
 
 
-def deliver(result: "Reportable", *, as_json: bool, report: Path | None = None, detail: bool = False) -> None:
+def deliver(result: "Reportable", *, as_json: bool, report: Path | str | None = None, detail: bool = False) -> None:
     """End a command: print its result, and write the page if one was asked for."""
     from lautomata.report.terminal import show
 

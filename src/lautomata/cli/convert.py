@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Demands, Edges, Json, Unit
+from lautomata.cli.common import Demands, Edges, Json, Unit, deliver
 from lautomata.cli.info import File
 
 
@@ -26,10 +26,9 @@ def convert(
 
     from lautomata.errors import InputError
     from lautomata.formats import describe, write
-    from lautomata.report.terminal import show
 
     description = describe(file, unit=unit, demands=demands, edges=edges)
     if realpath(output) in {realpath(given) for given in (file, demands, edges) if given}:
         raise InputError(f"{output}: is also the input, and would lose what we do not read. Name another file.")
     write(description.content, output)
-    show(description, as_json=as_json)
+    deliver(description, as_json=as_json)

@@ -4,12 +4,19 @@ from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Demands, Edges, Json, Unit
+from lautomata.cli.common import Demands, Edges, Json, Report, Unit, deliver
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A network or task graph, or a built-in name.")]
 
 
-def info(file: File, demands: Demands = None, edges: Edges = None, unit: Unit = None, as_json: Json = False) -> None:
+def info(
+    file: File,
+    demands: Demands = None,
+    edges: Edges = None,
+    unit: Unit = None,
+    report: Report = None,
+    as_json: Json = False,
+) -> None:
     """Say what a file holds, in which units, and what will be filled in.
 
     \b
@@ -17,6 +24,5 @@ def info(file: File, demands: Demands = None, edges: Edges = None, unit: Unit = 
     lautomata info links.csv --demands demands.csv
     """
     from lautomata.formats import describe
-    from lautomata.report.terminal import show
 
-    show(describe(file, unit=unit, demands=demands, edges=edges), as_json=as_json)
+    deliver(describe(file, unit=unit, demands=demands, edges=edges), as_json=as_json, report=report)

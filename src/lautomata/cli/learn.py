@@ -1,10 +1,10 @@
-"""`lautomata learn`"""
+"""`lautomata learn`."""
 
 from typing import Annotated, Any
 
 import typer
 
-from lautomata.cli.common import Jobs, Json, Seed, progress_bar
+from lautomata.cli.common import Jobs, Json, Report, Seed, deliver, progress_bar
 from lautomata.errors import InputError
 
 _RULE_HELP = (
@@ -42,17 +42,17 @@ def learn(
     threshold: Annotated[float, typer.Option(help="The probability at which a run has converged.")] = 0.99,
     seed: Seed = None,
     jobs: Jobs = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Run learning rules in an environment, and compare them with each other and with theory.
 
     \b
-    Examples:
-      lautomata learn --rule lri --rule lrp --penalties 0.2,0.4,0.8
-      lautomata learn --rule lrep --a 0.05 --penalties 0.2,0.6 --penalties 0.6,0.2 --phase 5000
+    lautomata learn --rule lri --rule lrp --penalties 0.2,0.4,0.8
+    lautomata learn --penalties 0.2,0.6 --penalties 0.6,0.2 --phase 5000
+    lautomata learn --penalties 0.1,0.7 --exponent 1 --report model-b.html
     """
     from lautomata.automata import learning
-    from lautomata.report.terminal import show
 
     sets = [_numbers("penalties", text) for text in penalties or []] or [list(learning.DEFAULT_PENALTIES)]
     with progress_bar("Learning") as progress:
@@ -81,7 +81,7 @@ def learn(
             jobs=jobs,
             progress=progress,
         )
-    show(result, as_json=as_json)
+    deliver(result, as_json=as_json, report=report)
 
 
 def _numbers(option: str, text: str | None) -> list[float] | None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lautomata.cli.common import Edges, Jobs, Json, Seed, progress_bar
+from lautomata.cli.common import Edges, Jobs, Json, Report, Seed, deliver, progress_bar, writable
 from lautomata.errors import InputError, located
 
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ def map_(
     csv: Annotated[Path | None, _option("Write the schedule to this file.", "FILE")] = None,
     seed: Seed = None,
     jobs: Jobs = None,
-    json: Json = False,
+    report: Report = None,
+    as_json: Json = False,
 ) -> None:
     """Map and schedule a task graph on heterogeneous machines.
 
@@ -63,8 +64,8 @@ def map_(
     """
     from lautomata import mapping
     from lautomata.formats import read_problem
-    from lautomata.report.terminal import show
 
+    writable(csv)
     graph = read_problem(problem, edges=edges)
     if machines is not None or bandwidth is not None:
         with located(problem):
@@ -91,7 +92,7 @@ def map_(
                 result = mapping.remap(result, seed=result.settings["seed"], **shared, **searching, **changes)
     if csv is not None:
         result.write_csv(csv)
-    show(result, as_json=json)
+    deliver(result, as_json=as_json, report=report)
     if isinstance(result, mapping.Result) and not result.feasible:
         raise typer.Exit(1)
 

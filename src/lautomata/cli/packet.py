@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lautomata.cli import routing
-from lautomata.cli.common import Demands, Jobs, Json, Seed, Unit
+from lautomata.cli.common import Demands, Jobs, Json, Report, Seed, Unit
 
 _POLICY_HELP = (
     "shortest, ecmp, random, distance-vector, link-state, q-routing, optimal, thesis, automata, or your own FILE.py. "
@@ -48,6 +48,7 @@ def packet(
     detail: routing.Detail = False,
     seed: Seed = None,
     jobs: Jobs = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Route packets, and compare each policy's delay and loss.

@@ -1,10 +1,10 @@
-"""`lautomata reproduce`"""
+"""`lautomata reproduce`."""
 
 from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Jobs, Json, Seed, progress_bar
+from lautomata.cli.common import Jobs, Json, Report, Seed, deliver, progress_bar
 
 
 def reproduce(
@@ -13,17 +13,17 @@ def reproduce(
     ] = None,
     seed: Seed = None,
     jobs: Jobs = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Run the thesis's experiments, and print theory beside measurement.
 
     \b
-    Example:
-      lautomata reproduce --experiment 2 --experiment 3
+    lautomata reproduce --report thesis.html
+    lautomata reproduce --experiment 2 --experiment 3
     """
-    from lautomata.report.terminal import show
     from lautomata.study import experiments
 
     with progress_bar("Experimenting") as progress:
         result = experiments.reproduce(experiment or None, seed=seed, jobs=jobs, progress=progress)
-    show(result, as_json=as_json)
+    deliver(result, as_json=as_json, report=report)

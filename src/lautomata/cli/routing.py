@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import lautomata
-from lautomata.cli.common import progress_bar
+from lautomata.cli.common import deliver, progress_bar
 
 Source = Annotated[str, typer.Argument(metavar="NETWORK", help="A file, or a built-in network such as nobel-us.")]
 Load = Annotated[float, typer.Option(help="A factor on all demands.")]
@@ -43,14 +43,10 @@ Detail = Annotated[bool, typer.Option("--detail", help="Also show the worst pair
 def run(job: str, given: dict[str, Any]) -> None:
     """Carry out `circuit` or `packet`, whose options have the same names as the library's."""
     from lautomata.formats.routing import routing_arguments
-    from lautomata.report.terminal import print_table, show
 
     options = dict(given)
-    as_json, detail = options.pop("as_json"), options.pop("detail")
+    output = {name: options.pop(name) for name in ("as_json", "report", "detail")}
     arguments = routing_arguments(options.pop("source"), options)
     with progress_bar("Routing") as progress:
         comparison = getattr(lautomata, job).compare(**arguments, progress=progress)
-    show(comparison, as_json=as_json)
-    if detail and not as_json:
-        for table in comparison.details():
-            print_table(table)
+    deliver(comparison, **output)

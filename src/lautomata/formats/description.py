@@ -1,6 +1,6 @@
 """What a file holds, and what a job will fill in."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from lautomata.files import counted
 from lautomata.mapping.problem import Problem
-from lautomata.network.model import Network
-from lautomata.summary import Summary, Table
+from lautomata.network.model import Link, Network
+from lautomata.summary import Chart, Reportable, Summary, Table
 
 _NETWORK_UNITS = {
     "bit/s": ("bit/s", "bit/s"),
@@ -21,7 +21,7 @@ _NETWORK_UNITS = {
 
 
 @dataclass(frozen=True)
-class Description:
+class Description(Reportable):
     """A network or task graph as it was read, and the `format` that it came in."""
 
     content: Network | Problem
@@ -34,6 +34,26 @@ class Description:
         about = {"name": content.name, "format": self.format, "unit": content.unit}
         return about | facts | {"notes": list(content.notes), "settings": dict(self.settings)}
 
+    def heading(self) -> str:
+        return f"What {self.content.name} holds"
+
+    def charts(self) -> Iterator[Chart]:
+        if isinstance(self.content, Network):
+            from lautomata.network.map_figures import network_charts
+
+            return network_charts(self.content)
+        from lautomata.mapping.figures import problem_charts
+
+        return problem_charts(self.content)
+
+    def records(self) -> list[dict[str, Any]]:
+        """Return a network's links, or a task graph's tasks."""
+        if isinstance(content := self.content, Problem):
+            return [task._asdict() for task in content.tasks]
+        ends = np.array(content.nodes, dtype=object)[content.links].T
+        rows = zip(*ends, content.capacity, content.delay, content.weight, content.final, strict=True)
+        return [Link(*row)._asdict() for row in rows]
+
     def summary(self) -> Summary:
         facts = self.to_dict()
         rows = [
@@ -45,9 +65,9 @@ class Description:
             ]
             for name, f in facts["figures"].items()
         ]
-        tables = [Table("What was read", ["Figure", "Given", "Least", "Median", "Most", "Unit"], rows)]
+        tables = [Table("What was read", ["figure", "given", "least", "median", "most", "unit"], rows)]
         if facts["filled"]:
-            tables.append(Table("What will be filled in", ["Default"], [[default] for default in facts["filled"]]))
+            tables.append(Table("What will be filled in", ["default"], [[default] for default in facts["filled"]]))
         nouns = ("node", "link", "demand") if facts["kind"] == "network" else ("task", "edge", "machine")
         first, second, third = (counted(facts[f"{noun}s"], noun) for noun in nouns)
         kind = "directed network" if facts.get("directed") else facts["kind"]

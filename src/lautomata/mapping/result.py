@@ -1,13 +1,13 @@
 """What a solver found."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from lautomata._compile import Floats
-from lautomata.files import PathLike, csv_text, write_text
+from lautomata.files import PathLike, counted, csv_text, write_text
 from lautomata.mapping.problem import Problem
-from lautomata.summary import Summary, Table, plain
+from lautomata.summary import Chart, Reportable, Summary, Table, plain
 
 _ROWS_SHOWN = 30
 
@@ -32,7 +32,7 @@ class Violation(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Reportable):
     """A schedule with its metrics, and how far from the best possible it can be."""
 
     problem: Problem
@@ -112,17 +112,29 @@ class Result:
         return {**plain(fields), "schedule": [slot._asdict() for slot in self.schedule], "probabilities": rows}
 
     def summary(self) -> Summary:
-        tables = [self._machine_table(), self._metric_table()]
+        tables = [self._metric_table(), self._machine_table()]
         if len(self.schedule) <= _ROWS_SHOWN:
-            tables.insert(0, self._schedule_table())
+            tables.append(self._schedule_table())
         return Summary(self._finding(), tables, self.notes)
+
+    def heading(self) -> str:
+        return f"Mapping {self.problem.name}"
+
+    def charts(self) -> Iterator[Chart]:
+        from lautomata.mapping.figures import schedule_charts
+
+        return schedule_charts(self)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        critical = set(self.critical_path)
+        return (slot._asdict() | {"critical": slot.task in critical} for slot in self.schedule)
 
     def _schedule_table(self) -> Table:
         critical = set(self.critical_path)
         rows = [
             (s.task, s.machine, f"{s.start:.6g}", f"{s.end:.6g}", "*" * (s.task in critical)) for s in self.schedule
         ]
-        return Table(f"Schedule of {self.problem.name}", (*Slot._fields, "critical"), rows, labels=2)
+        return Table("Schedule", (*Slot._fields, "critical"), rows, labels=2)
 
     def _machine_table(self) -> Table:
         lengths: dict[str, list[float]] = {machine.name: [] for machine in self.problem.machines}
@@ -134,7 +146,9 @@ class Result:
     def _metric_table(self) -> Table:
         columns = (self.metrics, self.heft, self.bounds, self.settings["minimize"], self.settings["limits"])
         rows = [(name, *(f"{c[name]:.6g}" if name in c else "-" for c in columns)) for name in self.metrics]
-        return Table("Metrics", ("metric", "value", "HEFT", "bound", "weight", "limit"), rows)
+        return Table(
+            title_of(self.problem, self.settings), ("metric", "value", "HEFT", "bound", "weight", "limit"), rows
+        )
 
     def _finding(self) -> str:
         if self.violations:
@@ -152,6 +166,11 @@ class Result:
 
     def __repr__(self) -> str:
         return f'<Result for "{self.problem.name}": makespan {self.makespan:.6g}, bound {self.bound:.6g}>'
+
+
+def title_of(problem: Problem, settings: Mapping[str, Any]) -> str:
+    size = f"{counted(len(problem.tasks), 'task')}, {counted(len(problem.machines), 'machine')}"
+    return f"{problem.name}: {size}, seed {settings['seed']}"
 
 
 def _against(value: float, heft: float) -> str:

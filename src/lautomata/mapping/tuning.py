@@ -1,7 +1,7 @@
 """Runs an ask-and-tell `Mapper` against a function or an external command."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
@@ -15,15 +15,16 @@ from lautomata.mapping.command import EvaluationError
 from lautomata.mapping.mapper import Mapper
 from lautomata.mapping.objective import Minimize
 from lautomata.mapping.problem import Problem
+from lautomata.mapping.result import title_of
 from lautomata.parallel import Progress
-from lautomata.summary import Summary, Table, plain
+from lautomata.summary import Chart, Reportable, Summary, Table, plain
 
 _FAILURES_IN_A_ROW = 10
 _ROWS_SHOWN = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Tuning:
+class Tuning(Reportable):
     """The mapping that was learned, and the costs met on the way."""
 
     problem: Problem
@@ -55,11 +56,23 @@ class Tuning:
         }
         return dict(plain(fields))
 
+    def heading(self) -> str:
+        return f"Mapping {self.problem.name} from an evaluator's costs"
+
+    def charts(self) -> Iterator[Chart]:
+        from lautomata.mapping.figures import tuning_charts
+
+        return tuning_charts(self)
+
+    def records(self) -> Iterator[dict[str, str]]:
+        return ({"task": task, "machine": machine} for task, machine in self.mapping.items())
+
     def summary(self) -> Summary:
         costs = self.costs[~np.isnan(self.costs)]
         tenth = max(1, len(costs) // 10)
         finding = f"The mean cost was {costs[:tenth].mean():.6g} in the first {tenth} of {len(costs)} evaluations"
-        title = "Mapping" if len(self.mapping) <= _ROWS_SHOWN else f"Mapping of the first {_ROWS_SHOWN} tasks"
+        title = title_of(self.problem, self.settings)
+        title += f". The first {_ROWS_SHOWN} tasks" * (len(self.mapping) > _ROWS_SHOWN)
         table = Table(title, ("task", "machine"), list(self.mapping.items())[:_ROWS_SHOWN], labels=2)
         return Summary(f"{finding}, and {costs[-tenth:].mean():.6g} in the last {tenth}.", [table], self.notes)
 

@@ -1,7 +1,7 @@
 """The parts of a routing result, and of its tables, that are the same for calls and packets."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Generic, TypeVar
@@ -15,14 +15,15 @@ from lautomata.network.model import Network
 from lautomata.network.plan import Plan
 from lautomata.network.recovery import Recovery, recoveries
 from lautomata.network.replication import Measurements
-from lautomata.summary import Summary, Table, plain
+from lautomata.summary import Chart, Reportable, Summary, Table, plain
 
 MAX_LISTED = 5_000
 """JSON lists at most so many pairs for a policy: the worst."""
+MOST_TABLED = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RoutingResult:
+class RoutingResult(Reportable):
     """How one policy fared."""
 
     policy: str
@@ -31,6 +32,28 @@ class RoutingResult:
     settings: Mapping[str, Any]
     headline: ClassVar[tuple[str, ...]]
     """The figures that say how well it did. The first is the share lost."""
+
+    @abstractmethod
+    def _alone(self) -> Reportable:
+        """Return a comparison of this policy only."""
+
+    def summary(self) -> Summary:
+        return self._alone().summary()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._alone().to_dict()
+
+    def heading(self) -> str:
+        return self._alone().heading()
+
+    def details(self) -> list[Table]:
+        return self._alone().details()
+
+    def charts(self) -> Iterator[Chart]:
+        return self._alone().charts()
+
+    def records(self) -> list[dict[str, Any]]:
+        return [{"policy": self.policy, **self.measured.figures, **self.measured.totals}]
 
     @property
     def network(self) -> Network:
@@ -105,7 +128,7 @@ R = TypeVar("R", bound=RoutingResult)
 
 
 @dataclass(frozen=True, eq=False)
-class RoutingComparison(ABC, Generic[R]):
+class RoutingComparison(Reportable, Generic[R]):
     """Policies that met the same traffic. Index it by a policy's name, or iterate over its results."""
 
     results: tuple[R, ...]
@@ -125,22 +148,29 @@ class RoutingComparison(ABC, Generic[R]):
     def network(self) -> Network:
         return self.plan.network
 
-    @abstractmethod
-    def summary(self) -> Summary: ...
+    def heading(self) -> str:
+        return f"Routing {self.plan.pace.unit} on {self.network.name}"
 
-    @abstractmethod
-    def to_dict(self) -> dict[str, Any]: ...
+    def records(self) -> list[dict[str, Any]]:
+        return [record for result in self for record in result.records()]
+
+    def worst_pairs(self) -> Ints:
+        """Return the numbers of the few pairs that lost most traffic under any policy, worst first."""
+        lost = np.nan_to_num([result.pair_losses.mean for result in self]).max(axis=0) * self.network.demand
+        worst = np.argsort(-lost, kind="stable")[:MOST_TABLED]
+        return worst[lost[worst] > 0]
 
     def details(self) -> list[Table]:
         """Return the worst pairs, the busiest links, and what the watched node learned."""
-        network, first, names = self.network, self.results[0], [result.policy for result in self]
-        busiest = np.argsort(-np.nan_to_num(first.link_utilisation.mean), kind="stable")[:10]
+        network, names = self.network, [result.policy for result in self]
+        loads = np.nan_to_num([result.link_utilisation.mean for result in self]).max(axis=0)
+        busiest = np.argsort(-loads, kind="stable")[:MOST_TABLED]
         pairs = [
-            [network.label(network.pairs[pair]), *(percent(result.pair_losses[pair]) for result in self)]
-            for pair in first.worst_pairs(10)
+            [network.label(network.pairs[pair]), *(percent(result.pair_losses.mean[pair]) for result in self)]
+            for pair in self.worst_pairs()
         ]
         links = [
-            [network.label(network.links[link]), *(percent(result.link_utilisation[link]) for result in self)]
+            [network.label(network.links[link]), *(percent(result.link_utilisation.mean[link]) for result in self)]
             for link in busiest
         ]
         learned = [
@@ -149,8 +179,8 @@ class RoutingComparison(ABC, Generic[R]):
             for way, p in sorted(result.probabilities(*self.plan.watched).items(), key=lambda item: -item[1])
         ]
         tables = [
-            Table(f"Share lost by the pairs that lose most under {first.policy}", ["pair", *names], pairs),
-            Table(f"Utilisation of the links that are busiest under {first.policy}", ["link", *names], links),
+            Table(f"Share of {self.plan.pace.unit} lost by the pairs that lose most", ["pair", *names], pairs),
+            Table("Utilisation of the busiest links", ["link", *names], links),
             Table("Learned at {} for {}".format(*self.plan.watched), ["policy", "way", "probability"], learned, 2),
         ]
         return [table for table in tables if table.rows]

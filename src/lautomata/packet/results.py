@@ -1,6 +1,7 @@
 """What a simulation of packets found."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from lautomata.network.results import RoutingComparison, RoutingResult, percent,
 from lautomata.packet.dimensioning import bit_rate
 from lautomata.packet.forwarding import CAUSES
 from lautomata.packet.optimum import StaticOptimum
-from lautomata.summary import Summary, Table
+from lautomata.summary import Chart, Summary, Table
 
 _SAME_LOSS = 1e-3
 
@@ -56,11 +57,8 @@ class Result(RoutingResult):
         """All that were simulated, warm-up and every replication included."""
         return self.measured.totals["hops"]
 
-    def summary(self) -> Summary:
-        return Comparison((self,)).summary()
-
-    def to_dict(self) -> dict[str, Any]:
-        return Comparison((self,)).to_dict()
+    def _alone(self) -> "Comparison":
+        return Comparison((self,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +95,19 @@ class Comparison(RoutingComparison[Result]):
         causes = Table("Packets lost, by cause", ["policy", *(cause.replace("_", " ") for cause in CAUSES)], rows)
         return [causes, *super().details()]
 
-    def _finding(self) -> str:
+    def charts(self) -> Iterator[Chart]:
+        from lautomata.packet.figures import charts
+
+        return charts(self)
+
+    def ranked(self) -> list[Result]:
+        """Return, by rising delay, the policies that lose about as few packets as any."""
         least_loss = min(result.loss.mean for result in self)
         sound = [result for result in self if not result.loss.mean > least_loss + _SAME_LOSS]
-        best, *rivals = sorted(sound, key=lambda result: result.delay.mean)
+        return sorted(sound, key=lambda result: result.delay.mean)
+
+    def _finding(self) -> str:
+        best, *rivals = self.ranked()
         figures = f"{seconds(best.delay.mean)} with {percent(best.loss.mean)} lost"
         if rivals:
             lead = f"{best.policy} has the least delay: {figures}, {verdict(best, rivals[0], 'delay')}."

@@ -1,6 +1,6 @@
 """The thesis's experiments, each with theory beside measurement. To add one, add a function to `EXPERIMENTS`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from types import MappingProxyType
@@ -15,7 +15,7 @@ from lautomata.automata.scheduling import processors
 from lautomata.errors import InputError, check_name
 from lautomata.estimates import Estimate, settle_seed
 from lautomata.parallel import Progress, count_jobs
-from lautomata.summary import Summary, Table, plain
+from lautomata.summary import Chart, Reportable, Summary, Table, plain
 
 _RUNS = 2_000
 
@@ -34,6 +34,8 @@ class Finding:
     """Other figures to read it against."""
     history: Mapping[str, Floats] = field(default_factory=dict)
     """Series to plot against the one named "step"."""
+    limits: Mapping[str, float] = field(default_factory=dict)
+    """Where theory says that each series settles."""
 
     @property
     def holds(self) -> bool:
@@ -60,6 +62,7 @@ def _model_a(
         run.share[0],
         {"final c1": run.final_penalties[0], "final c2": run.final_penalties[1]},
         {"step": result.moments.astype(float), "p1": run.history[:, 0]},
+        {"p1": theory},
     )
 
 
@@ -80,6 +83,7 @@ def _model_b(rule: str, title: str, expected: float, tolerance: float, seed: int
         run.share[0],
         {label.format(action + 1): value for action, value in enumerate(equalised)},
         {"step": result.moments.astype(float), "p1": run.history[:, 0]},
+        {"p1": float(run.predicted[0])},
     )
 
 
@@ -88,6 +92,7 @@ def _job_scheduling(seed: int, jobs: int | None) -> Finding:
     world = processors([4.0, 2.0, 1.0], arrivals, room=5)
     result = learn("lri", world, a=0.0005, steps=400_000, runs=16, seed=seed, jobs=jobs)
     run = result[0]
+    assert run.predicted is not None
     assert run.predicted_penalty is not None
     assert result.optimum is not None
     assert run.penalty.low is not None
@@ -102,6 +107,7 @@ def _job_scheduling(seed: int, jobs: int | None) -> Finding:
         Estimate(*(arrivals * (1 - lost) for lost in (run.penalty.mean, run.penalty.high, run.penalty.low))),
         {"best split": arrivals * (1 - result.optimum), "even split": arrivals * (1 - result.chance.mean)},
         {"step": result.moments.astype(float)} | {f"p{index + 1}": p for index, p in enumerate(run.history.T)},
+        {f"p{index + 1}": p for index, p in enumerate(run.predicted.tolist())},
     )
 
 
@@ -127,7 +133,7 @@ def _trunk_groups(rule: str, title: str, seed: int, jobs: int | None) -> Finding
     learned = result.measured.learning["A - B"]
     beside = {"p1": learned.mean(), "p1 in theory": p, "best split": circuit.optimal_split(load, groups).blocking}
     history = {"step": np.linspace(0, sizes["calls"], len(learned) + 1)[1:], "p1": learned}
-    return Finding(title, "blocking", theory, theory, 0.002, result.blocking, beside, history)
+    return Finding(title, "blocking", theory, theory, 0.002, result.blocking, beside, history, {"p1": p})
 
 
 def _two_queues(seed: int, jobs: int | None) -> Finding:
@@ -147,7 +153,8 @@ def _two_queues(seed: int, jobs: int | None) -> Finding:
     }
     p = learned.measured.learning["A - B"]
     history = {"step": np.linspace(0, sizes["packets"], len(p) + 1)[1:], "p1": p}
-    return Finding("L_R-I equalises two queues' delays", "delay", theory, theory, 0.03, learned.delay, beside, history)
+    title, limits = "L_R-I equalises two queues' delays", {"p1": (speeds[0] - 1 / theory) / arrivals}
+    return Finding(title, "delay", theory, theory, 0.03, learned.delay, beside, history, limits)
 
 
 # These runs are too short to reach their limits, so `expected` comes from an independent simulation of the same length.
@@ -164,7 +171,7 @@ EXPERIMENTS: dict[str, Experiment] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Reproduction:
+class Reproduction(Reportable):
     """Each experiment's finding, by name."""
 
     experiments: Mapping[str, Finding]
@@ -173,6 +180,19 @@ class Reproduction:
     def to_dict(self) -> dict[str, Any]:
         rows = [{"name": name, **vars(found), "holds": found.holds} for name, found in self.experiments.items()]
         return {"experiments": plain(rows), "settings": plain(self.settings)}
+
+    def heading(self) -> str:
+        return "The thesis's experiments"
+
+    def charts(self) -> Iterator[Chart]:
+        from lautomata.study.experiment_figures import charts
+
+        return charts(self)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        columns = ("title", "figure", "theory", "expected", "tolerance", "measured", "holds")
+        for name, found in self.experiments.items():
+            yield {"name": name} | {column: getattr(found, column) for column in columns}
 
     def summary(self) -> Summary:
         found = self.experiments.items()
@@ -189,8 +209,8 @@ class Reproduction:
         return Summary(
             f"Outside tolerance: {', '.join(failed)}." if failed else "Every measurement is within its tolerance.",
             [
-                Table("Experiments", ["name", "experiment", "other figures"], context, labels=3),
                 Table(f"Theory and measurement (seed {self.settings['seed']})", header, figures, labels=2),
+                Table("Experiments", ["name", "experiment", "other figures"], context, labels=3),
             ],
             ['"theory" is the limit, and "expected" the value for runs of this length.'],
         )

@@ -1,0 +1,146 @@
+"""The figures of `learn` and `minimize`."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lautomata._compile import Floats
+from lautomata.automata.results import LearningResult, RuleResult
+from lautomata.drawing import BLUE, GREY, INK, ORANGE, PALETTE, SCALE, canvas, colours, level, line, thinned
+from lautomata.summary import Chart
+
+if TYPE_CHECKING:
+    from lautomata.automata.optimize import Minimum
+
+_MOST_ACTIONS = 4
+_FORMULAS = ("stationary", "scheduled", "model A", "model B")
+
+
+def learning_charts(result: LearningResult) -> Iterator[Chart]:
+    world = result.settings["environment"]
+    known = world["name"] in _FORMULAS and "penalties" in world
+    favoured = np.argsort(-np.max([each.share.mean for each in result.results], axis=0), kind="stable")
+    first, *rest = favoured[: 1 if len(favoured) == 2 else _MOST_ACTIONS]
+    yield _probability(result, 0 if len(favoured) == 2 else first)
+    if known:
+        yield _average_penalty(result, world)
+    for action in rest:
+        yield _probability(result, action)
+    if known and world["name"] in ("model A", "scheduled"):
+        yield _action_penalties(result, world, np.sort(favoured[:_MOST_ACTIONS]).tolist())
+    if known and world["name"] == "model B":
+        yield from (_equilibria(result, world, rates=rates) for rates in (False, True))
+
+
+def _rules(result: LearningResult) -> Iterator[tuple[RuleResult, str]]:
+    """Pair each rule with its colour, which goes by the rule's plain name unless it ran with several settings."""
+    plain = [rule["rule"] for rule in result.settings["rules"]]
+    keys = [name if plain.index(name) == turn else f"{name} {turn}" for turn, name in enumerate(plain)]
+    return zip(result.results, colours(keys).values(), strict=True)
+
+
+def _probability(result: LearningResult, action: int) -> Chart:
+    figure, ends = canvas("step", "probability", yaxis_range=[-0.02, 1.02], showlegend=True), result.moments[[0, -1]]
+    for each, colour in _rules(result):
+        line(figure, result.moments, each.history[:, action], each.rule, colour)
+        if each.predicted is not None:
+            level(figure, ends, each.predicted[action], each.rule, colour, "dot", showlegend=False)
+    caption = f"Means over {result.settings['runs']:,} runs." + _theory(result)
+    return Chart(f"action-{action + 1}", f"Probability of action {action + 1}", figure, caption, wide=False)
+
+
+def _average_penalty(result: LearningResult, world: Mapping[str, Any]) -> Chart:
+    figure, ends = canvas("step", "average penalty (0 is best, 1 is worst)"), result.moments[[0, -1]]
+    for each, colour in _rules(result):
+        penalty = (each.history * _penalties(world, result.moments, each.history)).sum(axis=1)
+        line(figure, result.moments, penalty, each.rule, colour)
+        if each.predicted_penalty is not None:
+            level(figure, ends, each.predicted_penalty, each.rule, colour, "dot", showlegend=False)
+    level(figure, ends, result.chance.mean, "pure chance", GREY)
+    if result.optimum is not None:
+        level(figure, ends, result.optimum, "best fixed choice")
+    caption = "Worked out from the mean probabilities."
+    if world["name"].startswith("model"):
+        caption += " Runs scatter about those, so the penalty measured in the table can differ."
+    return Chart("penalty", "Average penalty", figure, caption + _theory(result), wide=False)
+
+
+def _theory(result: LearningResult) -> str:
+    predicted = any(each.predicted is not None for each in result.results)
+    return " Dotted lines are what theory gives for the long run." * predicted
+
+
+def _penalties(world: Mapping[str, Any], moments: Any, p: Floats) -> Floats:
+    """Return each action's penalty at each moment in a built-in environment, given the probabilities then."""
+    given = np.array(world["penalties"])
+    if world["name"] == "model B":
+        return np.asarray(given * p ** np.array(world["exponent"]))
+    if world["name"] == "scheduled":
+        ends = np.cumsum(world["phase"])
+        taken = np.maximum(moments - 1, 0)  # the last step before each moment
+        phases = np.searchsorted(ends, taken % ends[-1] if world["repeat"] else taken, side="right")
+        return np.asarray(given[np.minimum(phases, len(ends) - 1)])
+    penalties = np.tile(given, (len(p), 1))
+    if world["name"] == "model A":
+        for now, (steps, share) in enumerate(zip(np.diff(moments), (p[:-1] + p[1:]) / 2, strict=True)):
+            drift = share * world["theta"] - (1 - share) * world["phi"]
+            penalties[now + 1] = np.clip(penalties[now] + steps * drift, 0, 1)
+    return penalties
+
+
+def _action_penalties(result: LearningResult, world: Mapping[str, Any], actions: list[int]) -> Chart:
+    figure, first = canvas("step", "penalty (0 is best, 1 is worst)"), result[0]
+    penalties, driven = _penalties(world, result.moments, first.history), world["name"] == "model A"
+    for action, colour in zip(actions, PALETTE[-4:], strict=False):
+        shape = "linear" if driven else "vh"
+        line(figure, result.moments, penalties[:, action], f"action {action + 1}", colour, line_shape=shape)
+    caption = "Worked out from the mean probabilities." * driven
+    return Chart("penalties", "Each action's penalty" + f" under {first.rule}" * driven, figure, caption, wide=False)
+
+
+def _equilibria(result: LearningResult, world: Mapping[str, Any], *, rates: bool) -> Chart:
+    """Draw Model B's penalties or their rates. Two actions share one p, so their curves cross at the equilibrium."""
+    from scipy.optimize import brentq
+
+    k, power = np.array(world["penalties"]), np.array(world["exponent"]) + rates
+    noun, rule = ("penalty rate", "L_R-P") if rates else ("penalty", "L_R-I")
+    p, two = np.linspace(0, 1, 201), len(k) == 2
+    figure = canvas("p, the probability of " + ("action 1" if two else "the action"), f"{noun} (0 to 1)")
+
+    def curve(action: int, at: Any) -> Any:
+        return k[action] * (1 - at if two and action else at) ** power[action]
+
+    actions = range(min(len(k), _MOST_ACTIONS))
+    for action, colour in zip(actions, PALETTE[-4:], strict=False):
+        line(figure, p, curve(action, p), f"action {action + 1}", colour)
+    if two and (curve(0, 0.0) - curve(1, 0.0)) * (curve(0, 1.0) - curve(1, 1.0)) < 0:
+        equal = float(brentq(lambda at: curve(0, at) - curve(1, at), 0, 1))
+        ring = {"symbol": "circle-open", "size": 16, "line_width": 2}
+        line(figure, [equal], [curve(0, equal)], f"equal at p = {equal:.3f}", INK, mode="markers", marker=ring)
+    for each, colour in _rules(result):
+        ends = each.history[-1, [0] * 2 if two else list(actions)]
+        heights = [curve(action, end) for action, end in zip(actions, ends, strict=True)]
+        line(figure, ends, heights, each.rule, colour, mode="markers", marker_size=9)
+    caption = f"{rule} settles where these are equal. Dots show where each rule's mean probabilities ended."
+    title = "Penalty rates p c against p" if rates else "Penalties c against p"
+    return Chart("rates-against-p" if rates else "penalties-against-p", title, figure, caption, wide=False)
+
+
+def minimum_charts(found: "Minimum") -> Iterator[Chart]:
+    shown, dots = thinned(len(found.values)), {"mode": "markers", "marker_size": 4, "marker_opacity": 0.5}
+    points, values = found.points[shown], found.values[shown]
+    if len(found.x) == 1:
+        figure, answer = canvas("variable 0", "value"), found.value.mean
+        line(figure, points[:, 0], values, "evaluations", BLUE, **dots)
+    else:
+        figure, answer = canvas("variable 0", "variable 1"), found.x[1]
+        shading = {"color": values, "colorscale": SCALE[:0:-1], "colorbar_title": "value", "size": 5}
+        figure.add_scatter(x=points[:, 0], y=points[:, 1], mode="markers", marker=shading, name="evaluations")
+    line(figure, found.x[:1], [answer], "minimum", ORANGE, mode="markers", marker={"symbol": "star", "size": 16})
+    caption = "" if len(values) == len(found.values) else f"An even sample of {len(values):,} evaluations."
+    yield Chart("points", "Where the search looked", figure, caption, wide=False)
+    figure = canvas("evaluation", "value")
+    line(figure, shown + 1, values, "evaluations", BLUE, **dots)
+    level(figure, [1, len(found.values)], found.value.mean, "minimum", ORANGE)
+    yield Chart("values", "Values as the search went on", figure, caption, wide=False)

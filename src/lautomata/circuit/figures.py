@@ -1,0 +1,27 @@
+"""The figures of a comparison of call routing."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lautomata.circuit.results import Comparison
+from lautomata.network.figures import Measure, by_pair, by_policy, learning, over_time
+from lautomata.network.map_figures import load_map
+from lautomata.summary import Chart
+
+_BLOCKING = Measure("blocking", "calls lost")
+
+
+def charts(comparison: Comparison) -> Iterator[Chart]:
+    bound = {"lower bound": comparison.bound.blocking}
+    yield by_policy(comparison, _BLOCKING, bound, "No routing can lose less than the bound.")
+    yield from _course(comparison)
+    if comparison.drill:
+        for chart in _course(comparison.drill):
+            yield replace(chart, name=f"drill-{chart.name}", title=f"{chart.title}, if the busiest link fails")
+    yield from by_pair(comparison, _BLOCKING, comparison.worst_pairs(), "The pairs that lose most calls")
+
+
+def _course(comparison: Comparison) -> Iterator[Chart]:
+    yield over_time(comparison, _BLOCKING)
+    yield load_map(comparison, min(comparison, key=lambda result: result.blocking.mean).policy)
+    yield from learning(comparison)

@@ -1,0 +1,203 @@
+"""The figures of a schedule, of a mapping learned from an evaluator, and of a task graph."""
+
+from collections.abc import Iterator, Sequence
+from graphlib import TopologicalSorter
+from typing import TYPE_CHECKING
+
+import numpy as np
+import plotly.graph_objects as go
+
+from lautomata._compile import Floats
+from lautomata.drawing import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    RED,
+    SCALE,
+    SKY,
+    canvas,
+    hover_points,
+    label,
+    level,
+    line,
+    rows_axis,
+    strokes,
+    thinned,
+    tint,
+)
+from lautomata.mapping.problem import Problem
+from lautomata.mapping.result import Result, Slot
+from lautomata.summary import Chart
+
+if TYPE_CHECKING:
+    from lautomata.mapping.tuning import Tuning
+
+_MOST_BARS = 600
+"""A browser is slow with thousands of bars, so more tasks than this are drawn as strokes of a few paths."""
+_MOST_HOVERS = 20_000
+_MOST_CELLS = 1_000_000
+_MOST_NAMED = 50
+_MOST_EDGES = 3_000
+
+
+def schedule_charts(result: Result) -> Iterator[Chart]:
+    yield gantt(result)
+    if result.iterations:
+        yield _convergence(result)
+    if result.probabilities is not None:
+        yield _heat_map(result.problem, result.probabilities, [slot.task for slot in result.schedule], "start")
+
+
+def gantt(result: Result) -> Chart:
+    machines, critical = [machine.name for machine in result.problem.machines], set(result.critical_path)
+    lane = min(46.0, 700 / len(machines))
+    figure = canvas(_time_axis(result.problem), height=int(130 + lane * len(machines)), yaxis=rows_axis(machines))
+    for name, colour, on_path in (("task", SKY, False), ("critical path", ORANGE, True)):
+        slots = [slot for slot in result.schedule if (slot.task in critical) == on_path]
+        if slots and len(result.schedule) <= _MOST_BARS:
+            _add_bars(figure, result.problem, slots, name, colour)
+        elif slots:
+            _add_strokes(figure, result.problem, slots, name, colour, 0.7 * lane)
+    across = [-0.5, len(machines) - 0.5]
+    line(figure, [result.bound] * 2, across, "lower bound", INK, line_dash="dash", line_width=1.4)
+    line(figure, [result.heft["makespan"]] * 2, across, "HEFT's makespan", GREY, line_dash="dot", line_width=1.4)
+    if "at" in result.settings:
+        _mark_change(figure, result, across)
+    figure.update_layout(barmode="overlay", xaxis_rangemode="tozero", uniformtext={"minsize": 10, "mode": "hide"})
+    caption = "Each task on the critical path waits for the one before, for its data or its machine. Drag to zoom in."
+    return Chart("schedule", "Schedule", figure, caption)
+
+
+def _time_axis(problem: Problem, what: str = "time") -> str:
+    return f"{what} (s)" if problem.unit else f"{what} (in the problem's unit)"
+
+
+def _told(slot: Slot) -> str:
+    return f"<b>{label(slot.task)}</b><br>{label(slot.machine)}, {slot.start:.6g} to {slot.end:.6g}"
+
+
+def _add_bars(figure: go.Figure, problem: Problem, slots: Sequence[Slot], name: str, colour: str) -> None:
+    figure.add_bar(
+        base=[slot.start for slot in slots],
+        x=[slot.end - slot.start for slot in slots],
+        y=[problem.machine_number[slot.machine] for slot in slots],
+        orientation="h",
+        width=0.7,
+        name=name,
+        marker={"color": colour, "line": {"color": "white", "width": 0.6}},
+        text=[label(slot.task, 24) for slot in slots],
+        textposition="inside",
+        insidetextanchor="middle",
+        textangle=0,
+        textfont_color=INK,
+        hovertext=[_told(slot) for slot in slots],
+        hoverinfo="text",
+    )
+
+
+def _add_strokes(
+    figure: go.Figure, problem: Problem, slots: Sequence[Slot], name: str, colour: str, width: float
+) -> None:
+    slots = sorted(slots, key=lambda slot: slot.machine)
+    ends = np.array([[(time, problem.machine_number[slot.machine]) for time in slot[2:]] for slot in slots])
+    for odd in (0, 1):  # two shades tell neighbours apart
+        pen = {"color": tint(colour, 1 - 0.3 * odd), "width": width}
+        figure.add_scatter(**strokes(ends[odd::2]), line=pen, name=name, legendgroup=name, showlegend=not odd)
+    longest = np.argsort(ends[:, 0, 0] - ends[:, 1, 0])[:_MOST_HOVERS]
+    hover_points(figure, ends[longest].mean(axis=1), [_told(slots[index]) for index in longest], legendgroup=name)
+
+
+def _mark_change(figure: go.Figure, result: Result, across: Sequence[float]) -> None:
+    at, settings = result.settings["at"], result.settings
+    line(figure, [at, at], across, "machines change", RED)
+    changes = {name: f"takes {by:g} times as long" for name, by in settings["slow"].items()}
+    for name, change in (changes | dict.fromkeys(settings["fail"], "failed")).items():
+        row, end = result.problem.machine_number[name], max(at, result.makespan)
+        text = {"text": change, "font": {"size": 11, "color": RED}, "textposition": "middle right"}
+        span = {"x0": at, "x1": end, "y0": row - 0.47, "y1": row + 0.47}
+        figure.add_shape(type="rect", fillcolor=tint(RED, 0.1), line_width=0, layer="below", label=text, **span)
+
+
+def _convergence(result: Result) -> Chart:
+    settings, (done, cost) = result.settings, result.history.T
+    # The cost is a share of HEFT's, so with the makespan alone it can be given in time again.
+    timed = list(settings["minimize"]) == ["makespan"] and not settings["limits"] and not settings.get("move_cost")
+    scale = result.heft["makespan"] if timed else 1.0
+    y = _time_axis(result.problem, "makespan") if timed else "weighted cost (a share of HEFT's)"
+    figure, ends = canvas("schedules tried", y, xaxis_type="log", showlegend=True), [1, max(result.iterations, 2)]
+    steps = np.append(np.maximum(done, 1), ends[1]), np.append(cost, cost[-1]) * scale
+    line(figure, *steps, f"best of {settings['solver']}", BLUE, line_shape="hv")
+    if timed:
+        level(figure, ends, scale, "HEFT", GREY, "dot")
+    if result.gap is not None:
+        level(figure, ends, result.cost * (1 - result.gap) * scale, "lower bound")
+    if cost.max() > 20 * cost.min() > 0:
+        figure.update_yaxes(type="log")
+    caption = "No schedule can get below the bound, and the best possible may lie above it." * (result.gap is not None)
+    caption += " A schedule that breaks a limit bears a large charge." * bool(settings["limits"])
+    return Chart("convergence", "Convergence", figure, caption, wide=False)
+
+
+def _heat_map(problem: Problem, probabilities: Floats, tasks: Sequence[str], order: str) -> Chart:
+    machines = [label(machine.name, 200) for machine in problem.machines]
+    shown = [tasks[index] for index in thinned(len(tasks), min(_MOST_HOVERS, _MOST_CELLS // len(machines)))]
+    figure = canvas(f"tasks, in order of {order}", yaxis={"type": "category", "autorange": "reversed"})
+    figure.add_heatmap(
+        z=(100 * probabilities[[problem.task_number[task] for task in shown]].T).round().astype(np.uint8),
+        x=[label(task, 200) for task in shown],
+        y=machines,
+        zmin=0,
+        zmax=100,
+        colorscale=SCALE,
+        colorbar={"title": "%", "thickness": 12},
+        hovertemplate="%{x} on %{y}: %{z}%<extra></extra>",
+    )
+    figure.update_xaxes(type="category", showticklabels=len(shown) <= _MOST_NAMED, tickfont_size=11)
+    caption = "How likely each task's automaton was to choose each machine when the search ended."
+    caption += f" An even sample of {len(shown):,} tasks." * (len(shown) < len(tasks))
+    return Chart("probabilities", "Probabilities", figure, caption, wide=False)
+
+
+def tuning_charts(tuning: "Tuning") -> Iterator[Chart]:
+    done = np.flatnonzero(~np.isnan(tuning.costs))
+    costs, window, shown = tuning.costs[done], max(1, len(done) // 20), thinned(len(done))
+    sums, since = np.append(0, np.cumsum(costs)), np.maximum(shown + 1 - window, 0)
+    figure = canvas("evaluation", "cost (in the evaluator's unit)")
+    line(figure, done[shown] + 1, costs[shown], "evaluations", SKY, mode="markers", marker_size=4)
+    recent = (sums[shown + 1] - sums[since]) / (shown + 1 - since)
+    line(figure, done[shown] + 1, recent, f"mean of the last {window:,}", BLUE)
+    line(figure, done[shown] + 1, np.minimum.accumulate(costs)[shown], "least so far", INK, line_dash="dash")
+    yield Chart("convergence", "Convergence", figure, "Evaluations that failed are left out.", wide=False)
+    yield _heat_map(tuning.problem, tuning.probabilities, [task.name for task in tuning.problem.tasks], "listing")
+
+
+def problem_charts(problem: Problem) -> Iterator[Chart]:
+    """Draw a task graph, if it is small enough to make out, and how many of its tasks could run side by side."""
+    parents: list[list[int]] = [[] for _ in problem.tasks]
+    for edge in problem.edges:
+        parents[problem.task_number[edge.target]].append(problem.task_number[edge.source])
+    depth = [0] * len(parents)
+    for task in TopologicalSorter(dict(enumerate(parents))).static_order():
+        depth[task] = 1 + max((depth[parent] for parent in parents[task]), default=0)
+    axis = "depth (tasks in the longest chain that ends here)"
+    if len(parents) <= _MOST_BARS and len(problem.edges) <= _MOST_EDGES:
+        yield Chart("graph", "Tasks and edges", _graph(problem, parents, depth, axis), "Data flows from left to right.")
+    widths, figure = np.bincount(depth)[1:], canvas(axis, "tasks", height=280, yaxis_rangemode="tozero")
+    line(figure, np.arange(len(widths)) + 1, widths, "tasks", BLUE, line_shape="hvh", fill="tozeroy", mode=None)
+    yield Chart("widths", "Tasks at each depth", figure, "Tasks at the same depth can run side by side.")
+
+
+def _graph(problem: Problem, parents: list[list[int]], depth: list[int], axis: str) -> go.Figure:
+    points = np.column_stack([depth, np.zeros(len(depth))])
+    for column in range(1, max(depth) + 1):
+        # Placing tasks by the mean height of their parents keeps most edges from crossing.
+        tasks = sorted(np.flatnonzero(points[:, 0] == column), key=lambda t: points[parents[t] or [t], 1].mean())
+        points[tasks, 1] = (np.arange(len(tasks)) + 0.5) / len(tasks)
+    edges = np.array([(parent, task) for task, own in enumerate(parents) for parent in own], dtype=np.int64)
+    figure = canvas(axis, height=420, yaxis_visible=False, xaxis_showgrid=False, showlegend=False)
+    figure.add_scatter(**strokes(points[edges.reshape(-1, 2)]), line={"color": tint(GREY, 0.45), "width": 1})
+    names, few = [label(task.name) for task in problem.tasks], len(parents) <= _MOST_NAMED
+    dots = {"mode": "markers+text" if few else "markers", "marker_size": 11 if few else 6, "hoverinfo": "text"}
+    line(figure, points[:, 0], points[:, 1], "tasks", BLUE, text=names, textposition="top center", **dots)
+    return figure
