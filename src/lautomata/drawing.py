@@ -19,6 +19,8 @@ INK, GREY, FAINT = "#1c2430", "#667080", "#e6e9ee"
 BLUE, ORANGE, GREEN, RED, PINK, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
 INDIGO, OLIVE, WINE, SLATE = "#332288", "#999933", "#882255", "#555555"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, SKY, INDIGO, OLIVE, WINE, SLATE)
+SERIES = ("#332288", "#44aa99", "#ddcc77", "#cc6677", "#88ccee", "#aa4499")
+"""For what is not a policy or a rule, such as ways and actions, so that it is not taken for one."""
 SCALE = ("#f3f7fb", "#9ecae1", "#3182bd", "#08306b")
 """For amounts, from none to most. It darkens steadily, so it needs no sense of hue."""
 
@@ -34,10 +36,17 @@ _OWNERS = {
     SLATE: ("optimal", "static optimum"),
 }
 _OWN_COLOUR = {name: colour for colour, names in _OWNERS.items() for name in names}
-_AXIS = {"gridcolor": FAINT, "linecolor": GREY, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
+_AXIS = {
+    "gridcolor": FAINT,
+    "linecolor": GREY,
+    "zeroline": False,
+    "automargin": True,
+    "ticklabelstandoff": 4,
+    "title": {"standoff": 8, "font": {"size": 13, "color": GREY}},
+}
 _TEMPLATE = go.layout.Template(
     layout={
-        "font": {"family": "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif", "size": 13, "color": INK},
+        "font": {"family": "-apple-system, 'Segoe UI', Roboto, Arial, sans-serif", "size": 13, "color": INK},
         "colorway": PALETTE,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
@@ -140,7 +149,8 @@ def rows_axis(names: Sequence[str]) -> dict[str, Any]:
 def strokes(courses: NDArray[Any]) -> dict[str, Any]:
     """Return a scatter trace's settings for many separate lines, given by line, point and coordinate."""
     x, y = np.concatenate([courses, np.full((len(courses), 1, 2), np.nan)], axis=1).reshape(-1, 2).T
-    return {"x": x, "y": y, "mode": "lines", "hoverinfo": "skip"}
+    # Simplifying would drop the lines that are shorter than a pixel.
+    return {"x": x, "y": y, "mode": "lines", "hoverinfo": "skip", "line_simplify": False}
 
 
 def hover_points(figure: go.Figure, points: NDArray[Any], texts: Sequence[str], **trace: Any) -> None:

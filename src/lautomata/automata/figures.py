@@ -7,7 +7,7 @@ import numpy as np
 
 from lautomata._compile import Floats
 from lautomata.automata.results import LearningResult, RuleResult
-from lautomata.drawing import BLUE, GREY, INK, ORANGE, PALETTE, SCALE, canvas, colours, level, line, thinned
+from lautomata.drawing import BLUE, GREY, INK, ORANGE, SCALE, SERIES, canvas, colours, level, line, thinned
 from lautomata.summary import Chart
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def _probability(result: LearningResult, action: int) -> Chart:
 
 
 def _average_penalty(result: LearningResult, world: Mapping[str, Any]) -> Chart:
-    figure, ends = canvas("step", "average penalty (0 is best, 1 is worst)"), result.moments[[0, -1]]
+    figure, ends = canvas("step", "average penalty (0 to 1)"), result.moments[[0, -1]]
     for each, colour in _rules(result):
         penalty = (each.history * _penalties(world, result.moments, each.history)).sum(axis=1)
         line(figure, result.moments, penalty, each.rule, colour)
@@ -68,7 +68,7 @@ def _average_penalty(result: LearningResult, world: Mapping[str, Any]) -> Chart:
 
 def _theory(result: LearningResult) -> str:
     predicted = any(each.predicted is not None for each in result.results)
-    return " Dotted lines are what theory gives for the long run." * predicted
+    return " Dotted lines are theory's long run, which holds as step sizes shrink." * predicted
 
 
 def _penalties(world: Mapping[str, Any], moments: Any, p: Floats) -> Floats:
@@ -90,9 +90,9 @@ def _penalties(world: Mapping[str, Any], moments: Any, p: Floats) -> Floats:
 
 
 def _action_penalties(result: LearningResult, world: Mapping[str, Any], actions: list[int]) -> Chart:
-    figure, first = canvas("step", "penalty (0 is best, 1 is worst)"), result[0]
+    figure, first = canvas("step", "penalty (0 to 1)"), result[0]
     penalties, driven = _penalties(world, result.moments, first.history), world["name"] == "model A"
-    for action, colour in zip(actions, PALETTE[-4:], strict=False):
+    for action, colour in zip(actions, SERIES, strict=False):
         shape = "linear" if driven else "vh"
         line(figure, result.moments, penalties[:, action], f"action {action + 1}", colour, line_shape=shape)
     caption = "Worked out from the mean probabilities." * driven
@@ -112,7 +112,7 @@ def _equilibria(result: LearningResult, world: Mapping[str, Any], *, rates: bool
         return k[action] * (1 - at if two and action else at) ** power[action]
 
     actions = range(min(len(k), _MOST_ACTIONS))
-    for action, colour in zip(actions, PALETTE[-4:], strict=False):
+    for action, colour in zip(actions, SERIES, strict=False):
         line(figure, p, curve(action, p), f"action {action + 1}", colour)
     if two and (curve(0, 0.0) - curve(1, 0.0)) * (curve(0, 1.0) - curve(1, 1.0)) < 0:
         equal = float(brentq(lambda at: curve(0, at) - curve(1, at), 0, 1))
@@ -122,8 +122,9 @@ def _equilibria(result: LearningResult, world: Mapping[str, Any], *, rates: bool
         ends = each.history[-1, [0] * 2 if two else list(actions)]
         heights = [curve(action, end) for action, end in zip(actions, ends, strict=True)]
         line(figure, ends, heights, each.rule, colour, mode="markers", marker_size=9)
-    caption = f"{rule} settles where these are equal. Dots show where each rule's mean probabilities ended."
-    title = "Penalty rates p c against p" if rates else "Penalties c against p"
+    caption = f"With small steps, {rule} makes these equal. Dots show where each rule ended, on average."
+    caption += " A rate is a penalty times its action's probability." * rates
+    title = "Penalty rates against p" if rates else "Penalties against p"
     return Chart("rates-against-p" if rates else "penalties-against-p", title, figure, caption, wide=False)
 
 

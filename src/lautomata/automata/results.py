@@ -95,13 +95,14 @@ class LearningResult(Reportable):
         finding += f"Pure chance gives {self.chance.mean:.4f}"
         finding += "." if self.optimum is None else f", and the best fixed choice {self.optimum:.4f}."
         title = (
-            f"Average penalty (environment: {settings['environment']['name']}; {settings['runs']:,} runs of "
-            f"{settings['steps']:,} steps, less the first {settings['warmup']:,}; seed {settings['seed']})"
+            f"{settings['environment']['name']}: {len(best.share):,} actions. {settings['runs']:,} x "
+            f"{settings['steps']:,} steps, seed {settings['seed']}, 95% intervals"
         )
+        shares = f"Each action's share, after a warm-up of {settings['warmup']:,} steps"
         notes = list(self.notes)
         if len(best.share) > _SHOWN_ACTIONS:
             notes.append(f"Shares are shown for the first {_SHOWN_ACTIONS} actions. The JSON has them all.")
-        return Summary(finding, [self._table(title, _penalty_cells), self._table("Actions", _action_cells)], notes)
+        return Summary(finding, [self._table(title, _penalty_cells), self._table(shares, _action_cells)], notes)
 
     def heading(self) -> str:
         return f"Learning rules, environment: {self.settings['environment']['name']}"
@@ -129,8 +130,8 @@ class LearningResult(Reportable):
 
 def _penalty_cells(result: RuleResult) -> dict[str, str | None]:
     return {
-        "measured": f"{result.penalty:.4f}",
-        "predicted": None if result.predicted_penalty is None else f"{result.predicted_penalty:.4f}",
+        "average penalty": f"{result.penalty:.4f}",
+        "theory": None if result.predicted_penalty is None else f"{result.predicted_penalty:.4f}",
         "expedient": {True: "yes", False: "no", None: None}[result.expedient],
         "ends right": None if result.accuracy is None else f"{result.accuracy.mean:.1%}",
     }
@@ -139,7 +140,7 @@ def _penalty_cells(result: RuleResult) -> dict[str, str | None]:
 def _action_cells(result: RuleResult) -> dict[str, str | None]:
     return {
         "share": _row(result.share.mean),
-        "predicted": None if result.predicted is None else _row(result.predicted),
+        "theory": None if result.predicted is None else _row(result.predicted),
         "spread": None if result.spread is None else f"{result.spread.max():.3f}",
         "steps to converge": None if result.convergence is None else str(result.convergence),
         "steps to adjust": None if result.adjustment is None else str(result.adjustment),

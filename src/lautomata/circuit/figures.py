@@ -13,7 +13,7 @@ _BLOCKING = Measure("blocking", "calls lost")
 
 def charts(comparison: Comparison) -> Iterator[Chart]:
     bound = {"lower bound": comparison.bound.blocking}
-    yield by_policy(comparison, _BLOCKING, bound, "No routing can lose less than the bound.")
+    yield by_policy(comparison, _BLOCKING, bound, "No routing can beat the bound.")
     yield from _course(comparison)
     if comparison.drill:
         for chart in _course(comparison.drill):

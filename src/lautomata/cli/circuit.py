@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from lautomata.cli import routing
-from lautomata.cli.common import Demands, Jobs, Json, Report, Seed, Unit
+from lautomata.cli.common import Demands, Jobs, Json, Learning, Report, Seed, Unit
 
 _POLICY_HELP = (
-    "shortest, random, alternate, hierarchical, dar, least-busy, thesis, automata, or your own FILE.py. Repeat it to "
-    "compare. Options of its own follow a colon: dar:reserve=2.  [default: shortest, dar, least-busy, automata]"
+    "shortest, random, alternate, hierarchical, dar, least-busy, thesis, automata, or your own FILE.py. Repeatable. "
+    "Options of its own follow a colon: dar:reserve=2.  [default: shortest, dar, least-busy, automata]"
 )
 _DRILL_HELP = "Also show what happens when the busiest link fails.  [default: on, without a scenario or a size]"
 
@@ -38,7 +38,7 @@ def circuit(
     control: Annotated[str | None, typer.Option(help="Who chooses, under random and thesis: source or hop.")] = None,
     crankback: Annotated[bool | None, typer.Option("--crankback", help="Hop by hop, go back and try again.")] = None,
     rule: routing.Rule = None,
-    learning: routing.Learning = None,
+    learning: Learning = None,
     demands: Demands = None,
     unit: Unit = None,
     circuit_rate: Annotated[float | None, typer.Option(help="Bit/s in a circuit, for a network in bit/s.")] = None,
@@ -53,7 +53,7 @@ def circuit(
 
     \b
     lautomata circuit nobel-us --policy shortest --policy dar --policy automata
-    lautomata circuit geant --load 1.1 --fail-link busiest@1h..2h
+    lautomata circuit geant --load 1.1 --fail-link busiest@1h..2h --report geant.html
     """
     unplanned = not any((fail_link, fail_node, overload, focus, profile, scenario, calls, duration))
     routing.run("circuit", context.params | {"drill": unplanned if drill is None else drill})

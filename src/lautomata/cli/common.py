@@ -42,6 +42,7 @@ def _page(path: Path | None) -> Path | None:
 Seed = Annotated[int | None, typer.Option(help="Fixes the result.  [default: a fresh one, which the output gives]")]
 Jobs = Annotated[int | None, typer.Option(help="Cores to use.  [default: all]")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of the tables.")]
+Learning = Annotated[bool | None, typer.Option("--learning/--no-learning", help="Let automata learn.  [default: on]")]
 Report = Annotated[
     Path | None, typer.Option(metavar="FILE.html", callback=_page, help="Also write a page with figures.")
 ]

@@ -37,7 +37,7 @@ def learn(
     theta: Annotated[str | None, _numbers_option("Model A: a penalty's rise when its action is taken.")] = None,
     phi: Annotated[str | None, _numbers_option("Model A: a penalty's fall when another is taken.")] = None,
     steps: Annotated[int, typer.Option(help="Steps in a run.")] = 10_000,
-    warmup: Annotated[int | None, typer.Option(help="Of those, steps not measured.  [default: a tenth]")] = None,
+    warmup: Annotated[int | None, typer.Option(help="Steps before measuring starts.  [default: a tenth]")] = None,
     runs: Annotated[int, typer.Option(help="Independent runs of each rule.")] = 200,
     threshold: Annotated[float, typer.Option(help="The probability at which a run has converged.")] = 0.99,
     seed: Seed = None,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lautomata.cli.common import Edges, Jobs, Json, Report, Seed, deliver, progress_bar, writable
+from lautomata.cli.common import Edges, Jobs, Json, Learning, Report, Seed, deliver, progress_bar, writable
 from lautomata.errors import InputError, located
 
 if TYPE_CHECKING:
@@ -20,25 +20,34 @@ def _option(text: str, metavar: str | None = None) -> Any:
 
 
 def map_(
-    problem: Annotated[str, typer.Argument(help="A task graph's file, or radar, layered, fork-join, fft or gauss.")],
+    problem: Annotated[
+        str, typer.Argument(metavar="PROBLEM", help="A file, or radar, layered, fork-join, fft or gauss.")
+    ],
     edges: Edges = None,
     machines: Annotated[str | None, _option('A count, or groups such as "4 cpu, 2 gpu speed=8 power=250".')] = None,
     bandwidth: Annotated[float | None, _option("Size sent in a unit of time between any two machines.")] = None,
     minimize: Annotated[
         Words,
-        _option("makespan (the default), energy, money, communication, imbalance or lateness.", "METRIC[=WEIGHT]"),
+        _option(
+            "makespan, energy, money, communication, imbalance or lateness. Repeatable.  [default: makespan]",
+            "METRIC[=WEIGHT]",
+        ),
     ] = None,
-    limit: Annotated[Words, _option("A hard upper limit.", "METRIC=VALUE")] = None,
+    limit: Annotated[Words, _option("A hard upper limit. Repeatable.", "METRIC=VALUE")] = None,
     solver: Annotated[str, typer.Option(help="automata, slides, heft, cpop or peft.")] = "automata",
     time: Annotated[float | None, _option("Seconds to search.  [default: 1]")] = None,
     iterations: Annotated[int | None, _option("Schedules to try. With a seed, the result repeats exactly.")] = None,
-    learning: Annotated[bool, typer.Option(help="Let the automata learn.")] = True,
-    rule: Annotated[str | None, _option("The rule of the slides solver.  [default: lri]")] = None,
-    a: Annotated[float | None, _option("The automata's step on reward.")] = None,
-    b: Annotated[float | None, _option("The step on penalty, for slides.")] = None,
-    credit: Annotated[str | None, _option("How slides credits tasks: shared (the default), changed or local.")] = None,
-    fail: Annotated[Words, _option("Schedule again after this machine fails.", "MACHINE")] = None,
-    slow: Annotated[Words, _option("Schedule again after this machine slows down.", "MACHINE=FACTOR")] = None,
+    learning: Learning = None,
+    rule: Annotated[str | None, _option("The learning rule of the solver slides.  [default: lri]")] = None,
+    a: Annotated[float | None, _option("Step on reward.")] = None,
+    b: Annotated[float | None, _option("Step on penalty, for the solver slides.")] = None,
+    credit: Annotated[
+        str | None, _option("How slides credits tasks: shared, changed or local.  [default: shared]")
+    ] = None,
+    fail: Annotated[Words, _option("Schedule again after this machine fails. Repeatable.", "MACHINE")] = None,
+    slow: Annotated[
+        Words, _option("Schedule again after this machine slows down. Repeatable.", "MACHINE=FACTOR")
+    ] = None,
     add: Annotated[str | None, _option("Schedule again after these machines are added.", "MACHINES")] = None,
     like: Annotated[str | None, _option("The machine whose times and links the added ones copy.", "MACHINE")] = None,
     at: Annotated[float | None, _option("When the machines change.  [default: 0]")] = None,
@@ -46,7 +55,7 @@ def map_(
     evaluator: Annotated[str | None, _option("Learn from the costs that this program prints.", "COMMAND")] = None,
     evaluations: Annotated[int | None, _option("How often to run the evaluator.  [default: 1000]")] = None,
     timeout: Annotated[float | None, _option("Seconds allowed for each run of the evaluator.  [default: 60]")] = None,
-    csv: Annotated[Path | None, _option("Write the schedule to this file.", "FILE")] = None,
+    csv: Annotated[Path | None, _option("Also write the schedule as a table.", "FILE.csv")] = None,
     seed: Seed = None,
     jobs: Jobs = None,
     report: Report = None,
@@ -54,10 +63,10 @@ def map_(
 ) -> None:
     """Map and schedule a task graph on heterogeneous machines.
 
-    Exits with status 1 if no schedule is found within the limits. --minimize, --limit, --fail and --slow repeat.
+    Exits with status 1 if no schedule is found within the limits.
 
     \b
-    lautomata map radar
+    lautomata map radar --report radar.html
     lautomata map workflow.json --machines "4 cpu, 2 gpu speed=8" --csv schedule.csv
     lautomata map radar --minimize energy --limit makespan=70
     lautomata map radar --fail gpu --at 20 --move-cost 0.01
@@ -78,7 +87,7 @@ def map_(
         raise InputError("--at, --like and --move-cost need a change of machines. Give --fail, --slow or --add.")
     if evaluator is None and _given(evaluations=evaluations, timeout=timeout):
         raise InputError("--evaluations and --timeout need an --evaluator.")
-    if evaluator is not None and (searching or solving or changes or solver != "automata" or not learning):
+    if evaluator is not None and (searching or solving or changes or solver != "automata" or learning is False):
         raise InputError("--evaluator takes no options of the solvers. Set its budget with --evaluations.")
     result: Result | Tuning
     with progress_bar("Mapping") as progress:
@@ -87,7 +96,9 @@ def map_(
             command = mapping.Command(evaluator, **_given(timeout=timeout))
             result = mapping.tune(graph, command, a=a, seed=seed, **shared, **_given(evaluations=evaluations))
         else:
-            result = mapping.solve(graph, solver, learning=learning, a=a, seed=seed, **shared, **searching, **solving)
+            result = mapping.solve(
+                graph, solver, learning=learning is not False, a=a, seed=seed, **shared, **searching, **solving
+            )
             if changes:
                 result = mapping.remap(result, seed=result.settings["seed"], **shared, **searching, **changes)
     if csv is not None:

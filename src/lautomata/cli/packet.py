@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from lautomata.cli import routing
-from lautomata.cli.common import Demands, Jobs, Json, Report, Seed, Unit
+from lautomata.cli.common import Demands, Jobs, Json, Learning, Report, Seed, Unit
 
 _POLICY_HELP = (
     "shortest, ecmp, random, distance-vector, link-state, q-routing, optimal, thesis, automata, or your own FILE.py. "
-    "Repeat it to compare. Options of its own follow a colon: thesis:rule=lrp.  "
+    "Repeatable. Options of its own follow a colon: thesis:rule=lrp.  "
     "[default: shortest, link-state, automata]"
 )
 
@@ -19,7 +19,9 @@ def packet(
     source: routing.Source,
     policy: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_POLICY_HELP)] = None,
     load: routing.Load = 1.0,
-    packets: Annotated[int | None, typer.Option(help="Packets measured in each run.  [default: automatic]")] = None,
+    packets: Annotated[
+        int | None, typer.Option(help="Packets measured in each replication.  [default: automatic]")
+    ] = None,
     duration: routing.Duration = None,
     warmup: routing.Warmup = None,
     replications: routing.Replications = None,
@@ -27,7 +29,9 @@ def packet(
     packet_size: Annotated[float, typer.Option(metavar="BYTES", help="The mean size.")] = 1000,
     sizes: Annotated[str, typer.Option(help="fixed, exponential (drawn once) or per-hop (anew).")] = "exponential",
     buffer: Annotated[int, typer.Option(help="Packets that a link holds, the one in service included.")] = 200,
-    hop_limit: Annotated[int | None, typer.Option(help="[default: 16 more than four times the diameter]")] = None,
+    hop_limit: Annotated[
+        int | None, typer.Option(help="Hops before a packet is dropped.  [default: 4 x diameter + 16]")
+    ] = None,
     sources: Annotated[str, typer.Option(help="poisson, or bursty (on and off).")] = "poisson",
     burst: Annotated[float, typer.Option(help="The mean packets in a burst.")] = 20,
     peak: Annotated[float, typer.Option(help="A bursty source's rate while on, over its mean.")] = 3,
@@ -39,9 +43,11 @@ def packet(
     profile: routing.Profile = None,
     scenario: routing.Scenario = None,
     freeze_tables: routing.FreezeTables = False,
-    optimum: Annotated[bool, typer.Option(help="Show the best static routing beside the policies.")] = True,
+    optimum: Annotated[
+        bool, typer.Option(help="Also show the best static routing.  [default: on]", show_default=False)
+    ] = True,
     rule: routing.Rule = None,
-    learning: routing.Learning = None,
+    learning: Learning = None,
     demands: Demands = None,
     unit: Unit = None,
     watch: routing.Watch = None,
@@ -54,7 +60,7 @@ def packet(
     """Route packets, and compare each policy's delay and loss.
 
     \b
-    lautomata packet geant --policy shortest --policy automata
+    lautomata packet geant --policy shortest --policy automata --report geant.html
     lautomata packet abilene --protocol virtual-call --fail-link busiest
     """
     routing.run("packet", context.params)

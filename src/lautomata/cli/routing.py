@@ -9,9 +9,9 @@ import lautomata
 from lautomata.cli.common import deliver, progress_bar
 
 Source = Annotated[str, typer.Argument(metavar="NETWORK", help="A file, or a built-in network such as nobel-us.")]
-Load = Annotated[float, typer.Option(help="A factor on all demands.")]
+Load = Annotated[float, typer.Option(help="Multiply all demands, for the whole run.")]
 Duration = Annotated[str | None, typer.Option(metavar="TIME", help="Size a run by time: 3600, 90min, 20ms.")]
-Warmup = Annotated[int | None, typer.Option(help="Arrivals before measuring starts.  [default: automatic]")]
+Warmup = Annotated[int | None, typer.Option(help="Calls or packets before measuring starts.  [default: automatic]")]
 Replications = Annotated[
     int | None, typer.Option(help="Independent runs of each policy.  [default: 6, or fewer if they are very long]")
 ]
@@ -19,11 +19,13 @@ FailLink = Annotated[
     list[str] | None,
     typer.Option(
         metavar="A,B[@AT[..UNTIL]]",
-        help='Fail a link, or the "busiest". Without times, an event lasts for the middle third of the run.',
+        help='Fail a link, or the "busiest". Every event is repeatable, and without times lasts for the middle third.',
     ),
 ]
 FailNode = Annotated[list[str] | None, typer.Option(metavar="NODE[@AT[..UNTIL]]", help="Fail a node.")]
-Overload = Annotated[list[str] | None, typer.Option(metavar="FACTOR[@AT[..UNTIL]]", help="Multiply all demands.")]
+Overload = Annotated[
+    list[str] | None, typer.Option(metavar="FACTOR[@AT[..UNTIL]]", help="Multiply all demands for a time.")
+]
 Focus = Annotated[
     list[str] | None, typer.Option(metavar="NODE,FACTOR[@AT[..UNTIL]]", help="Multiply demands from and to a node.")
 ]
@@ -34,8 +36,7 @@ Scenario = Annotated[
     Path | None, typer.Option(metavar="PATH", help="A TOML file of events, or an SNDlib demand series.")
 ]
 FreezeTables = Annotated[bool, typer.Option("--freeze-tables", help="Keep the routes as they were after a failure.")]
-Learning = Annotated[bool | None, typer.Option("--learning/--no-learning", help="Let automata learn.  [default: on]")]
-Rule = Annotated[str | None, typer.Option(help="The rule of thesis: lri, lrp or any other.  [default: lri]")]
+Rule = Annotated[str | None, typer.Option(help="The learning rule of the policy thesis.  [default: lri]")]
 Watch = Annotated[str | None, typer.Option(metavar="NODE", help="Record this node's probabilities as it learns.")]
 Detail = Annotated[bool, typer.Option("--detail", help="Also show the worst pairs, busiest links and probabilities.")]
 

@@ -125,9 +125,12 @@ def _convergence(result: Result) -> Chart:
     timed = list(settings["minimize"]) == ["makespan"] and not settings["limits"] and not settings.get("move_cost")
     scale = result.heft["makespan"] if timed else 1.0
     y = _time_axis(result.problem, "makespan") if timed else "weighted cost (a share of HEFT's)"
-    figure, ends = canvas("schedules tried", y, xaxis_type="log", showlegend=True), [1, max(result.iterations, 2)]
+    figure, ends = (
+        canvas("schedules tried", y, xaxis_type="log", xaxis_dtick=1, showlegend=True),
+        [1, max(result.iterations, 2)],
+    )
     steps = np.append(np.maximum(done, 1), ends[1]), np.append(cost, cost[-1]) * scale
-    line(figure, *steps, f"best of {settings['solver']}", BLUE, line_shape="hv")
+    line(figure, *steps, "best so far", BLUE, line_shape="hv")
     if timed:
         level(figure, ends, scale, "HEFT", GREY, "dot")
     if result.gap is not None:
@@ -184,7 +187,8 @@ def problem_charts(problem: Problem) -> Iterator[Chart]:
     if len(parents) <= _MOST_BARS and len(problem.edges) <= _MOST_EDGES:
         yield Chart("graph", "Tasks and edges", _graph(problem, parents, depth, axis), "Data flows from left to right.")
     widths, figure = np.bincount(depth)[1:], canvas(axis, "tasks", height=280, yaxis_rangemode="tozero")
-    line(figure, np.arange(len(widths)) + 1, widths, "tasks", BLUE, line_shape="hvh", fill="tozeroy", mode=None)
+    shown = thinned(len(widths), _MOST_BARS)
+    figure.add_bar(x=shown + 1, y=widths[shown], marker_color=BLUE, marker_line_width=0)
     yield Chart("widths", "Tasks at each depth", figure, "Tasks at the same depth can run side by side.")
 
 
@@ -192,7 +196,9 @@ def _graph(problem: Problem, parents: list[list[int]], depth: list[int], axis: s
     points = np.column_stack([depth, np.zeros(len(depth))])
     for column in range(1, max(depth) + 1):
         # Placing tasks by the mean height of their parents keeps most edges from crossing.
-        tasks = sorted(np.flatnonzero(points[:, 0] == column), key=lambda t: points[parents[t] or [t], 1].mean())
+        tasks = sorted(
+            np.flatnonzero(points[:, 0] == column).tolist(), key=lambda t: points[parents[t] or [t], 1].mean()
+        )
         points[tasks, 1] = (np.arange(len(tasks)) + 0.5) / len(tasks)
     edges = np.array([(parent, task) for task, own in enumerate(parents) for parent in own], dtype=np.int64)
     figure = canvas(axis, height=420, yaxis_visible=False, xaxis_showgrid=False, showlegend=False)

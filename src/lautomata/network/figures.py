@@ -7,13 +7,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from lautomata._compile import Floats, Ints
-from lautomata.drawing import GREY, INK, PALETTE, band, canvas, colours, label, line, rows_axis, tint, whiskers
+from lautomata.drawing import GREY, INK, SERIES, band, canvas, colours, label, line, rows_axis, tint, whiskers
 from lautomata.estimates import Estimates
 from lautomata.network.plan import Plan
 from lautomata.network.results import RoutingComparison
 from lautomata.summary import Chart
 
-_MOST_WAYS = 6
+_MOST_WAYS = 5
 _MOST_EVENTS, _MOST_NAMED_EVENTS = 50, 4
 Comparison = RoutingComparison[Any]
 
@@ -62,10 +62,10 @@ def by_policy(comparison: Comparison, measure: Measure, levels: Mapping[str, flo
             hovertemplate=f"{value[0]:.3g} {measure.unit}",
             showlegend=False,
         )
-    for name, value in levels.items():
-        if np.isfinite(value):
+    for name, level in levels.items():
+        if np.isfinite(level):
             across = [-0.5, len(names) - 0.5]
-            line(figure, [value * measure.scale] * 2, across, name, INK, line_dash="dash", line_width=1.4)
+            line(figure, [level * measure.scale] * 2, across, name, INK, line_dash="dash", line_width=1.4)
     figure.update_layout(showlegend=True, barmode="overlay", xaxis_rangemode="nonnegative")
     title = f"{measure.words.capitalize()} by policy"
     return Chart(measure.key, title, figure, f"{_intervals(comparison, 'Whiskers')} {caption}", wide=False)
@@ -82,9 +82,7 @@ def over_time(comparison: Comparison, measure: Measure) -> Chart:
         # The wide intervals of the shortest stretches must not set the scale.
         figure.update_yaxes(range=[0, 1.2 * means.max()])
     figure.update_layout(hovermode="x unified", showlegend=True, yaxis_hoverformat=".3g")
-    caption = _intervals(comparison, "Bands") + " Stretches are shorter, and so noisier, just after an event." * bool(
-        plan.incidents
-    )
+    caption = _intervals(comparison, "Bands") + " Events are shaded while they last." * bool(plan.incidents)
     return Chart(f"{measure.key}-over-time", f"{measure.words.capitalize()} over time", figure, caption, wide=False)
 
 
@@ -101,6 +99,8 @@ def by_pair(comparison: Comparison, measure: Measure, pairs: Ints, title: str) -
         texts = [f"{label(name, 100)}: {values[row]:.3g} {measure.unit}" for row, name in enumerate(names)]
         dots = {"mode": "markers", "marker_size": 8, "hovertext": texts, "hoverinfo": "text+name"}
         line(figure, values.mean, rows, result.policy, colour, error_x=whiskers(values, colour), **dots)
+    for row in range(0, len(pairs), 2):
+        figure.add_hrect(row - 0.5, row + 0.5, fillcolor=tint(GREY, 0.07), line_width=0, layer="below")
     figure.update_layout(showlegend=True, xaxis_rangemode="tozero")
     yield Chart(f"{measure.key}-by-pair", title, figure, _intervals(comparison, "Whiskers"), wide=False)
 
@@ -111,19 +111,32 @@ def learning(comparison: Comparison) -> Iterator[Chart]:
         if not (ways := result.measured.learning):
             continue
         ranked = sorted(ways, key=lambda way: -ways[way].mean())
-        layers = {way: ways[way] for way in ranked[:_MOST_WAYS]}
+        layers = {_via(way, *comparison.plan.watched): ways[way] for way in ranked[:_MOST_WAYS]}
         if others := ranked[_MOST_WAYS:]:
             layers[f"{len(others)} more"] = np.sum([ways[way] for way in others], axis=0)
         figure, times = _timeline(comparison.plan, "probability")
-        for (way, p), colour in zip(layers.items(), [*PALETTE[:_MOST_WAYS], GREY], strict=False):
-            stacked = {"stackgroup": "ways", "fillcolor": tint(colour, 0.55), "line_width": 0.8}
+        for (way, p), colour in zip(layers.items(), [*SERIES[:_MOST_WAYS], GREY], strict=False):
+            stacked = {"stackgroup": "ways", "fillcolor": tint(colour, 0.7), "line_width": 0.8}
             line(figure, times[1:], p, way, colour, **stacked)
-        legend = {"orientation": "v", "y": 0, "yref": "container", "font_size": 12, "traceorder": "normal"}
-        figure.update_layout(height=460, legend=legend, showlegend=True, hovermode="x unified")
+        legend = {
+            "orientation": "v",
+            "y": 0,
+            "yref": "container",
+            "tracegroupgap": 0,
+            "font_size": 12,
+            "traceorder": "normal",
+        }
+        figure.update_layout(height=420, legend=legend, showlegend=True, hovermode="x unified")
         figure.update_yaxes(range=[0, 1], hoverformat=".3f")
-        title = "Ways from {} to {} under {}".format(*comparison.plan.watched, result.policy)
-        caption = "The probability of each way in the first replication, after warm-up. --watch picks another node."
+        title = "Probability of each way from {} to {} under {}".format(*comparison.plan.watched, result.policy)
+        caption = "In the first replication, after warm-up. --watch picks another node."
         yield Chart(f"learning-{result.policy}", title, figure, caption, wide=False)
+
+
+def _via(way: str, source: str, target: str) -> str:
+    """Leave out of a way's name the ends that the title gives."""
+    rest = way.removeprefix(f"{source} - ")
+    return "direct" if rest == target else f"via {rest.removesuffix(f' - {target}')}"
 
 
 def _colours(comparison: Comparison) -> list[str]:

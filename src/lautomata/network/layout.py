@@ -54,14 +54,14 @@ def _turns(rows: Floats | Ints) -> Ints:
 
 def _completed(position: Floats, joined: "csr_array[np.float64, tuple[int, int]]") -> Floats:
     """Put each node without coordinates at the mean of its neighbours, or in a corner if it has none."""
-    points, missing = position.copy(), ~np.isfinite(position).all(axis=1)
-    known = points[~missing]
-    if (np.abs(known) <= [180, 90]).all():  # degrees of longitude shrink toward the poles
-        points[:, 0] *= max(np.cos(np.radians(known[:, 1].mean())), 0.3)
-    if missing.any():
+    points, given = position.copy(), np.isfinite(position).all(axis=1)
+    known, missing = np.flatnonzero(given), np.flatnonzero(np.logical_not(given))
+    if (np.abs(points[known]) <= [180, 90]).all():  # degrees of longitude shrink toward the poles
+        points[:, 0] *= max(np.cos(np.radians(points[known, 1].mean())), 0.3)
+    if len(missing):
         pull, rows = 1e-6, joined[missing]
         balance = diags_array(rows.sum(axis=1) + pull) - rows[:, missing]
-        anchors = rows[:, ~missing] @ points[~missing] + pull * points[~missing].min(axis=0)
+        anchors = rows[:, known] @ points[known] + pull * points[known].min(axis=0)
         points[missing] = spsolve(balance.tocsc(), anchors)
     return points
 
@@ -74,7 +74,7 @@ def _from_hops(joined: "csr_array[np.float64, tuple[int, int]]") -> Floats:
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
     squares = hops**2 - (hops**2).mean(axis=0)
     _, weights, axes = np.linalg.svd(squares - squares.mean(axis=1, keepdims=True), full_matrices=False)
-    points = np.resize(axes[:2] * np.sqrt(weights[:2, None]), (2, size)).T
+    points = np.asarray(axes[:2].T * np.sqrt(weights[:2]))
     if not 2 < size <= _FEW_NODES:
         return points
     import networkx as nx

@@ -1,7 +1,8 @@
 """Draws a network: as it was read, or coloured by its load."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,10 @@ from lautomata.network.scenario import Incident, LinkFailure, NodeFailure, Overl
 from lautomata.summary import Chart
 
 _MOST_LINKS = 5_000
-_MOST_NAMED = 40
+_MOST_NAMED = 70
 _MOST_IN_MATRIX = 200
-_LOADS = (0.0, 0.25, 0.5, 0.7, 0.8, 0.9, 1.0)
-_LOAD_COLOURS = sample_colorscale("Viridis", [0.9, 0.75, 0.58, 0.4, 0.22, 0.0])
+_GRADES = 5
+_ACROSS = {"center": 0, "left": -1, "right": 1}
 
 
 def load_map(comparison: RoutingComparison[Any], lead: str) -> Chart:
@@ -29,19 +30,23 @@ def load_map(comparison: RoutingComparison[Any], lead: str) -> Chart:
     network, loads = comparison.network, {result.policy: result.link_utilisation.mean for result in comparison}
     points, figure = places(network), _sheet(network)
     lines, shown = courses(network, points), _largest(np.nan_to_num(list(loads.values())).max(axis=0))
+    limits = _grade_limits(np.nan_to_num(list(loads.values())))
+    shades = sample_colorscale("Viridis", np.linspace(0.85, 0.0, len(limits) - 1).tolist())
     for policy, load in loads.items():
-        grades = np.digitize(np.nan_to_num(load[shown]), _LOADS[1:-1])
-        for grade, (low, high) in enumerate(pairwise(_LOADS)):
-            pen = {"color": _LOAD_COLOURS[grade], "width": (1.5 + 0.6 * grade) * _fineness(network)}
+        grades = np.digitize(100 * np.nan_to_num(load[shown]), limits[1:-1])
+        for grade, (low, high) in enumerate(pairwise(limits)):
+            pen = {"color": shades[grade], "width": (1.8 + 0.6 * grade) * _fineness(network)}
             course = strokes(lines[shown[grades == grade]])
-            figure.add_scatter(**course, line=pen, name=f"{low * 100:.0f} to {high:.0%}", visible=policy == lead)
+            figure.add_scatter(**course, line=pen, name=f"{low} to {high}%", visible=policy == lead)
     if len(loads) > 1:
         _add_switch(figure, list(loads), lead)
     facts = [[f"{label(policy)}: {percent(load[link])}" for policy, load in loads.items()] for link in shown]
-    _add_sites(figure, network, points, lines, shown, facts)
-    _mark_incidents(figure, network, comparison.plan.incidents, points, lines)
+    marked = _mark_incidents(figure, network, comparison.plan.incidents, points, lines)
+    _add_link_hovers(figure, network, lines, shown, facts)
+    _add_nodes(figure, network, points, marked)
     title = "Utilisation of the links" + (f" under {lead}" if len(loads) == 1 else "")
-    return Chart("network", title, figure, f"Means over the whole run. {_caption(network, 'busiest')}", wide=False)
+    caption = f"Means over the whole run. {_caption(network, 'busiest')}"
+    return Chart("network", title, figure, caption, wide=len(network.nodes) > _MOST_NAMED)
 
 
 def network_charts(network: Network) -> Iterator[Chart]:
@@ -51,32 +56,39 @@ def network_charts(network: Network) -> Iterator[Chart]:
     figure.add_scatter(**strokes(lines[shown]), line={"color": SCALE[2], "width": 2 * _fineness(network)})
     columns = {"capacity": network.capacity, "delay in seconds": network.delay}
     facts = [[f"{name}: {of[link]:.4g}" for name, of in columns.items() if np.isfinite(of[link])] for link in shown]
-    _add_sites(figure, network, points, lines, shown, facts)
-    yield Chart("network", "Nodes and links", figure.update_layout(showlegend=False), _caption(network), wide=False)
+    _add_link_hovers(figure, network, lines, shown, facts)
+    _add_nodes(figure, network, points, [])
+    yield Chart("network", "Nodes and links", figure.update_layout(showlegend=False, height=600), _caption(network))
     if len(network.pairs) and len(network.nodes) <= _MOST_IN_MATRIX:
-        yield Chart("demands", "Demands", _demand_matrix(network), wide=False)
+        yield Chart("demands", "Demands", _demand_matrix(network))
 
 
 def _demand_matrix(network: Network) -> go.Figure:
     amounts, names = np.zeros((len(network.nodes),) * 2), [label(name, 200) for name in network.nodes]
     amounts[tuple(network.pairs.T)] = network.demand
     unit = {"circuits": "erlangs", "bit/s": "bit/s"}.get(str(network.unit), "no unit")
-    figure = canvas("to", "from", height=480, xaxis_type="category", yaxis_type="category", yaxis_autorange="reversed")
+    figure = canvas("to", "from", height=560, xaxis_type="category", yaxis_type="category", yaxis_autorange="reversed")
     hover = "%{y} to %{x}: %{z:.4g}<extra></extra>"
     return figure.add_heatmap(z=amounts, x=names, y=names, colorscale=SCALE, colorbar_title=unit, hovertemplate=hover)
 
 
 def _sheet(network: Network) -> go.Figure:
     return canvas(
-        height=460 if len(network.nodes) <= 150 else 640,
+        height=420 if len(network.nodes) <= _MOST_NAMED else 680,
         xaxis={"visible": False},
         yaxis={"visible": False, "scaleanchor": "x"},
-        legend={"y": 0, "yanchor": "top", "font_size": 12},
+        legend={"y": 0, "yanchor": "top", "font_size": 12, "itemwidth": 30},
     )
 
 
 def _fineness(network: Network) -> float:
-    return float(np.clip((60 / max(len(network.links), 1)) ** 0.35, 0.35, 1.0))
+    return float(np.clip((30 / max(len(network.links), 1)) ** 0.5, 0.35, 1.0))
+
+
+def _grade_limits(loads: Floats) -> list[int]:
+    """Return percentages that part the links into grades of like size, since loads often lie close together."""
+    limits = np.quantile(100 * loads, np.linspace(0, 1, _GRADES + 1))
+    return sorted({int(limits[0]), *map(round, limits[1:-1].tolist()), max(math.ceil(limits[-1]), int(limits[0]) + 1)})
 
 
 def _largest(amounts: Floats) -> Ints:
@@ -84,7 +96,7 @@ def _largest(amounts: Floats) -> Ints:
 
 
 def _add_switch(figure: go.Figure, policies: Sequence[str], lead: str) -> None:
-    owners = [policy for policy in policies for _ in _LOAD_COLOURS]
+    owners = [policy for policy in policies for _ in range(len(figure.data) // len(policies))]
     buttons = [
         {
             "label": label(policy, 30),
@@ -98,43 +110,59 @@ def _add_switch(figure: go.Figure, policies: Sequence[str], lead: str) -> None:
     figure.update_layout(updatemenus=[{"buttons": buttons, "active": policies.index(lead), **kind, **place}])
 
 
-def _add_sites(
-    figure: go.Figure, network: Network, points: Floats, lines: Floats, shown: Ints, facts: Sequence[Sequence[str]]
+def _add_link_hovers(
+    figure: go.Figure, network: Network, lines: Floats, shown: Ints, facts: Sequence[Sequence[str]]
 ) -> None:
-    """Add the nodes, and what a hover says of them and of the links."""
     titles = [f"<b>{label(network.label(ends), 100)}</b>" for ends in network.links[shown]]
     hover_points(figure, lines[shown, 1], ["<br>".join([title, *of]) for title, of in zip(titles, facts, strict=True)])
+
+
+def _add_nodes(figure: go.Figure, network: Network, points: Floats, marked: Sequence[Floats]) -> None:
+    names, sides = _fitting_names(network, points, marked)
     guessed = ~np.isfinite(network.position).all(axis=1) & placed(network)
     figure.add_scatter(
         x=points[:, 0],
         y=points[:, 1],
         mode="markers+text",
-        text=_fitting_names(network, points),
-        textposition="top center",
+        text=names,
+        textposition=sides,
         textfont={"size": 11, "shadow": "auto"},
         hovertext=[label(name) for name in network.nodes],
         hoverinfo="text",
-        marker={"size": 9 * _fineness(network), "color": np.where(guessed, "white", INK), "line_color": GREY},
+        marker={
+            "size": 8 if len(points) <= _MOST_NAMED else 4,
+            "color": np.where(guessed, "white", INK),
+            "line_color": GREY,
+        },
         marker_line_width=1,
         showlegend=False,
         cliponaxis=False,
     )
 
 
-def _fitting_names(network: Network, points: Floats) -> list[str]:
-    """Name the best-connected nodes first, and leave out a name that would cover another."""
-    names, named = [""] * len(points), np.empty((0, 2))
-    if len(points) <= 2 * _MOST_NAMED:
-        for node in np.argsort(-np.bincount(network.links.ravel(), minlength=len(points)), kind="stable"):
-            room = [0.013 * min(len(network.nodes[node]) + 2, 18), 0.03]
-            if not (np.abs(named - points[node]) < room).all(axis=1).any() and len(named) < _MOST_NAMED:
-                names[node], named = label(network.nodes[node], 18), np.vstack([named, points[node]])
-    return names
+def _fitting_names(network: Network, points: Floats, marked: Sequence[Floats]) -> tuple[list[str], list[str]]:
+    """Return each node's label and its side: away from the node's links, and left out if it would cover another."""
+    names, sides = [""] * len(points), ["top center"] * len(points)
+    if len(points) > _MOST_NAMED:
+        return names, sides
+    ends = np.vstack([network.links, network.links[:, ::-1]])
+    rise = np.bincount(ends[:, 0], np.sign(points[ends[:, 1], 1] - points[ends[:, 0], 1]), len(points))
+    taken = np.array([[x, y, 0.008] for x, y in (*points, *marked)])  # x, y and half the width
+    for node in np.argsort(-np.bincount(ends[:, 0], minlength=len(points)), kind="stable"):
+        half = 0.006 * min(len(network.nodes[node]) + 1, 18)
+        for across, up in product(_ACROSS, ("bottom", "top") if rise[node] > 0 else ("top", "bottom")):
+            x, y = points[node] + [half * _ACROSS[across], 0.03 if up == "top" else -0.03]
+            if not ((abs(taken[:, 0] - x) < half + taken[:, 2]) & (abs(taken[:, 1] - y) < 0.02)).any():
+                names[node], sides[node] = label(network.nodes[node], 18), f"{up} {across}"
+                taken = np.vstack([taken, [x, y, half]])
+                break
+    return names, sides
 
 
 def _mark_incidents(
     figure: go.Figure, network: Network, incidents: Sequence[Incident], points: Floats, lines: Floats
-) -> None:
+) -> list[Floats]:
+    """Mark failures and focused overloads, and return where."""
     marks: Mapping[str, list[tuple[Floats, Incident]]] = {"failure": [], "overload": []}
     for incident in incidents:
         if isinstance(incident, LinkFailure):
@@ -146,8 +174,10 @@ def _mark_incidents(
         if marks[kind]:
             x, y = np.transpose([point for point, _ in marks[kind]])
             texts = [label(incident, 100) for _, incident in marks[kind]]
-            marker = {"symbol": symbol, "size": 17, "color": RED, "line": {"color": "white", "width": 1.5}}
-            figure.add_scatter(x=x, y=y, mode="markers", marker=marker, name=kind, hovertext=texts, hoverinfo="text")
+            marker = {"symbol": symbol, "size": 14, "color": RED, "line": {"color": "white", "width": 1.5}}
+            hover = {"hovertext": texts, "hoverinfo": "text"}
+            figure.add_scatter(x=x, y=y, mode="markers", marker=marker, name=kind, zorder=1, **hover)
+    return [point for found in marks.values() for point, _ in found]
 
 
 def _caption(network: Network, chosen: str = "largest") -> str:

@@ -75,7 +75,7 @@ class Comparison(RoutingComparison[Result]):
             rows.append(_row("static optimum", self.optimum.simulated))
         elif self.optimum and not self.optimum.simulated and math.isfinite(self.optimum.delay):
             rows.append(["static optimum", seconds(self.optimum.delay), "0%", "", ""])
-        table = Table(self._title(), ["policy", "mean delay", "packets lost", "median", "99%"], rows)
+        table = Table(self._title(), ["policy", "mean delay", "packets lost", "median", "99th pct"], rows)
         return Summary(self._finding(), [table, self._traffic_table(), *self._event_tables()], self._notes())
 
     def to_dict(self) -> dict[str, Any]:
@@ -91,7 +91,7 @@ class Comparison(RoutingComparison[Result]):
         return self._dict(self._notes(), optimum=optimum)
 
     def details(self) -> list[Table]:
-        rows = [[result.policy, *map(percent, result.loss_by_cause.values())] for result in self]
+        rows = [[result.policy, *(percent(share.mean) for share in result.loss_by_cause.values())] for result in self]
         causes = Table("Packets lost, by cause", ["policy", *(cause.replace("_", " ") for cause in CAUSES)], rows)
         return [causes, *super().details()]
 

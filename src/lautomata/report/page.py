@@ -34,4 +34,18 @@ def write_report(result: Reportable, path: PathLike, *, command: str | None = No
 
 
 def _worded(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    """Word a setting.
+
+    >>> _worded([{"rule": "lri", "a": 0.01}, {"penalties": [[0, 1], [1, 0]]}])
+    'rule=lri, a=0.01; penalties=[[0, 1], [1, 0]]'
+    """
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case dict() if value:
+            return ", ".join(f"{name}={item}" for name, item in value.items())
+        case list() if value:
+            return "; ".join(map(_worded, value))
+        case None | dict() | list():
+            return "-"
+    return str(value)

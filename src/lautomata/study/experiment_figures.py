@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lautomata.drawing import BLUE, GREEN, INK, PALETTE, canvas, level, line, rows_axis, tint, whiskers
+from lautomata.drawing import BLUE, GREEN, INK, SERIES, canvas, level, line, rows_axis, tint, whiskers
 from lautomata.estimates import Estimates
 from lautomata.study.experiments import Finding, Reproduction
 from lautomata.summary import Chart
@@ -32,10 +32,14 @@ def _agreement(reproduction: Reproduction) -> Chart:
 
 
 def _course(name: str, found: Finding) -> Chart:
-    figure, steps = canvas("step", "probability", height=300, showlegend=True), found.history["step"]
+    figure, steps = (
+        canvas("step", "probability", height=300, showlegend=True, yaxis_range=[0, 1]),
+        found.history["step"],
+    )
     series = {key: values for key, values in found.history.items() if key != "step"}
-    for (key, values), colour in zip(series.items(), PALETTE, strict=False):
+    for (key, values), colour in zip(series.items(), SERIES, strict=False):
         line(figure, steps, values, key, colour)
         if key in found.limits:
             level(figure, steps[[0, -1]], found.limits[key], f"{key} in theory", colour, "dot")
-    return Chart(name, f"{name}: {found.title}", figure, wide=False)
+    caption = "The table gives the mean of p1 over the whole run." * (found.figure == "mean p1")
+    return Chart(name, f"{name}: {found.title}", figure, caption, wide=False)
