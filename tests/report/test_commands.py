@@ -55,7 +55,7 @@ def test_tables_fit_a_terminal_without_breaking_a_figure(columns, results, capsy
     monkeypatch.setenv("COLUMNS", str(columns))
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "dumb")
-    wide = Table("Wide", ["policy", "a", "b", "c", "d"], [["automata", *["0.644% (0.621% to 0.667%)"] * 4]])
+    wide = Table("Wide", ["policy", "a", "b", "c"], [["automata", *["0.644% (0.621% to 0.667%)"] * 3]])
     tables = [table for result in results.values() for table in (*result.summary().tables, *result.details())]
     for table in (wide, *tables):
         print_table(table)

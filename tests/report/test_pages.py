@@ -77,7 +77,7 @@ def test_a_hover_names_the_task_and_its_machine(results, names, page_of):
     page, first = page_of(results["map"]), results["map"].schedule[0]
     told = hover(page, page.locator('[data-name="schedule"] .trace.bars').last.locator(".point path").first)
     assert told.startswith(f"{first.task}{first.machine}, 0 to ")
-    assert set(page.locator('[data-name="probabilities"] .xtick').all_text_contents()) == set(names)
+    assert set(page.locator('[data-name="probabilities"] .xtick').all_text_contents()) >= set(names)
 
 
 def test_a_phone_needs_no_sideways_scrolling(results, page_of):

@@ -131,7 +131,7 @@ class LearningResult(Reportable):
 def _penalty_cells(result: RuleResult) -> dict[str, str | None]:
     return {
         "average penalty": f"{result.penalty:.4f}",
-        "theory": None if result.predicted_penalty is None else f"{result.predicted_penalty:.4f}",
+        "predicted": None if result.predicted_penalty is None else f"{result.predicted_penalty:.4f}",
         "expedient": {True: "yes", False: "no", None: None}[result.expedient],
         "ends right": None if result.accuracy is None else f"{result.accuracy.mean:.1%}",
     }
@@ -140,7 +140,7 @@ def _penalty_cells(result: RuleResult) -> dict[str, str | None]:
 def _action_cells(result: RuleResult) -> dict[str, str | None]:
     return {
         "share": _row(result.share.mean),
-        "theory": None if result.predicted is None else _row(result.predicted),
+        "predicted": None if result.predicted is None else _row(result.predicted),
         "spread": None if result.spread is None else f"{result.spread.max():.3f}",
         "steps to converge": None if result.convergence is None else str(result.convergence),
         "steps to adjust": None if result.adjustment is None else str(result.adjustment),

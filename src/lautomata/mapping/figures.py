@@ -156,7 +156,7 @@ def _heat_map(problem: Problem, probabilities: Floats, tasks: Sequence[str], ord
         colorbar={"title": "%", "thickness": 12},
         hovertemplate="%{x} on %{y}: %{z}%<extra></extra>",
     )
-    figure.update_xaxes(type="category", showticklabels=len(shown) <= _MOST_NAMED, tickfont_size=11)
+    figure.update_xaxes(type="category", showticklabels=len(shown) <= _MOST_NAMED, tickfont_size=11, ticks="")
     caption = "How likely each task's automaton was to choose each machine when the search ended."
     caption += f" An even sample of {len(shown):,} tasks." * (len(shown) < len(tasks))
     return Chart("probabilities", "Probabilities", figure, caption, wide=False)

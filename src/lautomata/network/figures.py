@@ -14,6 +14,7 @@ from lautomata.network.results import RoutingComparison
 from lautomata.summary import Chart
 
 _MOST_WAYS = 5
+_FEW_ARRIVALS = 20
 _MOST_EVENTS, _MOST_NAMED_EVENTS = 50, 4
 Comparison = RoutingComparison[Any]
 
@@ -97,12 +98,15 @@ def by_pair(comparison: Comparison, measure: Measure, pairs: Ints, title: str) -
         values = measure.scaled(result.measured.breakdown[f"pair_{measure.key}"], pairs)
         rows = np.arange(len(pairs)) + 0.6 * ((turn + 0.5) / count - 0.5)
         texts = [f"{label(name, 100)}: {values[row]:.3g} {measure.unit}" for row, name in enumerate(names)]
-        dots = {"mode": "markers", "marker_size": 8, "hovertext": texts, "hoverinfo": "text+name"}
+        dots = {"mode": "markers", "marker_size": 8, "cliponaxis": False, "hovertext": texts, "hoverinfo": "text+name"}
         line(figure, values.mean, rows, result.policy, colour, error_x=whiskers(values, colour), **dots)
     for row in range(0, len(pairs), 2):
         figure.add_hrect(row - 0.5, row + 0.5, fillcolor=tint(GREY, 0.07), line_width=0, layer="below")
     figure.update_layout(showlegend=True, xaxis_rangemode="tozero")
-    yield Chart(f"{measure.key}-by-pair", title, figure, _intervals(comparison, "Whiskers"), wide=False)
+    plan, caption = comparison.plan, _intervals(comparison, "Whiskers")
+    if plan.expected * np.median(network.demand[pairs]) / network.demand.sum() < _FEW_ARRIVALS:
+        caption += f" Most of these pairs send under {_FEW_ARRIVALS} {plan.pace.unit} in a run, so chance rules here."
+    yield Chart(f"{measure.key}-by-pair", title, figure, caption, wide=False)
 
 
 def learning(comparison: Comparison) -> Iterator[Chart]:

@@ -182,7 +182,7 @@ class RoutingComparison(Reportable, Generic[R]):
             Table(f"Share of {self.plan.pace.unit} lost by the pairs that lose most", ["pair", *names], pairs),
             Table("Utilisation of the busiest links", ["link", *names], links),
             Table(
-                "Probability of each way from {} to {}, at the end".format(*self.plan.watched),
+                "Learned at {} for {}".format(*self.plan.watched),
                 ["policy", "way", "probability"],
                 learned,
                 2,
