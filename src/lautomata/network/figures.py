@@ -88,7 +88,8 @@ def over_time(comparison: Comparison, measure: Measure) -> Chart:
 
 
 def by_pair(comparison: Comparison, measure: Measure, pairs: Ints, title: str) -> Iterator[Chart]:
-    """Draw each policy's figure for some pairs, if there are any."""
+    """Draw each policy's figure for those of the pairs at which it is not always 0."""
+    pairs = pairs[np.any([r.measured.breakdown[f"pair_{measure.key}"].mean[pairs] > 0 for r in comparison], axis=0)]
     if not len(pairs):
         return
     network, count = comparison.network, len(comparison.results)

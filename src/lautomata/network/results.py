@@ -157,8 +157,7 @@ class RoutingComparison(Reportable, Generic[R]):
     def worst_pairs(self) -> Ints:
         """Return the numbers of the few pairs that lost most traffic under any policy, worst first."""
         lost = np.nan_to_num([result.pair_losses.mean for result in self]).max(axis=0) * self.network.demand
-        worst = np.argsort(-lost, kind="stable")[:MOST_TABLED]
-        return np.asarray(worst[lost[worst] > 0])
+        return np.argsort(-lost, kind="stable")[:MOST_TABLED]
 
     def details(self) -> list[Table]:
         """Return the worst pairs, the busiest links, and what the watched node learned."""
@@ -181,12 +180,7 @@ class RoutingComparison(Reportable, Generic[R]):
         tables = [
             Table(f"Share of {self.plan.pace.unit} lost by the pairs that lose most", ["pair", *names], pairs),
             Table("Utilisation of the busiest links", ["link", *names], links),
-            Table(
-                "Learned at {} for {}".format(*self.plan.watched),
-                ["policy", "way", "probability"],
-                learned,
-                2,
-            ),
+            Table("Learned at {} for {}".format(*self.plan.watched), ["policy", "way", "probability"], learned, 2),
         ]
         return [table for table in tables if table.rows]
 

@@ -26,5 +26,5 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
     yield from learning(comparison)
     delays = np.nan_to_num([result.pair_delays.mean for result in comparison]).max(axis=0)
     slowest = np.argsort(-delays, kind="stable")[:MOST_TABLED]
-    yield from by_pair(comparison, delay, slowest[delays[slowest] > 0], "The pairs that wait longest")
+    yield from by_pair(comparison, delay, slowest, "The pairs that wait longest")
     yield from by_pair(comparison, _LOSS, comparison.worst_pairs(), "The pairs that lose most packets")

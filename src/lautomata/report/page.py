@@ -1,11 +1,11 @@
 """Lays a result out as one web page that needs no network."""
 
 import json
+from importlib.metadata import version
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lautomata import __version__
 from lautomata.files import PathLike, write_text
 from lautomata.summary import Reportable
 
@@ -26,7 +26,7 @@ def write_report(result: Reportable, path: PathLike, *, command: str | None = No
         details=result.details(),
         settings={name: _worded(value) for name, value in settings.items()},
         command=command,
-        version=__version__,
+        version=version("lautomata"),
         plotly=get_plotlyjs() if charts else "",
     )
     # A file's name can hold bytes that are not text.
