@@ -1,6 +1,6 @@
 """What `learn` returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from lautomata._compile import Floats, Ints
 from lautomata.estimates import Estimate, Estimates
-from lautomata.summary import Summary, Table, plain
+from lautomata.summary import Chart, Reportable, Summary, Table, plain
 
 _SHOWN_ACTIONS = 8
 
@@ -67,7 +67,7 @@ class RuleResult:
 
 
 @dataclass(frozen=True, eq=False)
-class LearningResult:
+class LearningResult(Reportable):
     """One `RuleResult` for each rule, in order, with the average penalties of pure `chance` and of the `optimum`."""
 
     results: tuple[RuleResult, ...]
@@ -95,13 +95,32 @@ class LearningResult:
         finding += f"Pure chance gives {self.chance.mean:.4f}"
         finding += "." if self.optimum is None else f", and the best fixed choice {self.optimum:.4f}."
         title = (
-            f"Average penalty (environment: {settings['environment']['name']}; {settings['runs']:,} runs of "
-            f"{settings['steps']:,} steps, less the first {settings['warmup']:,}; seed {settings['seed']})"
+            f"{settings['environment']['name']}: {len(best.share):,} actions. {settings['runs']:,} x "
+            f"{settings['steps']:,} steps, seed {settings['seed']}, 95% intervals"
         )
+        shares = f"Each action's share, after a warm-up of {settings['warmup']:,} steps"
         notes = list(self.notes)
         if len(best.share) > _SHOWN_ACTIONS:
             notes.append(f"Shares are shown for the first {_SHOWN_ACTIONS} actions. The JSON has them all.")
-        return Summary(finding, [self._table(title, _penalty_cells), self._table("Actions", _action_cells)], notes)
+        return Summary(finding, [self._table(title, _penalty_cells), self._table(shares, _action_cells)], notes)
+
+    def heading(self) -> str:
+        return f"Learning rules, environment: {self.settings['environment']['name']}"
+
+    def charts(self) -> Iterator[Chart]:
+        from lautomata.automata.figures import learning_charts
+
+        return learning_charts(self)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        for result in self.results:
+            passages = {"convergence": result.convergence, "adjustment": result.adjustment}
+            yield {
+                "rule": result.rule,
+                **{name: getattr(result, name) for name in ("penalty", "predicted_penalty", "expedient", "accuracy")},
+                **{name: passage.steps for name, passage in passages.items() if passage},
+                **{f"share_{action}": share for action, share in enumerate(result.share.mean.tolist(), 1)},
+            }
 
     def _table(self, title: str, cells_of: Any) -> Table:
         rows = [{"rule": result.rule, **cells_of(result)} for result in self.results]
@@ -111,7 +130,7 @@ class LearningResult:
 
 def _penalty_cells(result: RuleResult) -> dict[str, str | None]:
     return {
-        "measured": f"{result.penalty:.4f}",
+        "average penalty": f"{result.penalty:.4f}",
         "predicted": None if result.predicted_penalty is None else f"{result.predicted_penalty:.4f}",
         "expedient": {True: "yes", False: "no", None: None}[result.expedient],
         "ends right": None if result.accuracy is None else f"{result.accuracy.mean:.1%}",

@@ -1,0 +1,191 @@
+"""Draws a network: as it was read, or coloured by its load."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
+
+from lautomata._compile import Floats, Ints
+from lautomata.drawing import GREY, INK, RED, SCALE, canvas, hover_points, label, strokes
+from lautomata.files import counted
+from lautomata.network.layout import courses, placed, places
+from lautomata.network.model import Network
+from lautomata.network.results import RoutingComparison, percent
+from lautomata.network.scenario import Incident, LinkFailure, NodeFailure, Overload
+from lautomata.summary import Chart
+
+_MOST_LINKS = 5_000
+_MOST_NAMED = 70
+_MOST_IN_MATRIX = 200
+_GRADES = 5
+_ACROSS = {"center": 0, "left": -1, "right": 1}
+
+
+def load_map(comparison: RoutingComparison[Any], lead: str) -> Chart:
+    """Colour links by their utilisation under the policy `lead`, with a button for each other policy."""
+    network, loads = comparison.network, {result.policy: result.link_utilisation.mean for result in comparison}
+    points, figure = places(network), _sheet(network)
+    lines, shown = courses(network, points), _largest(np.nan_to_num(list(loads.values())).max(axis=0))
+    limits = _grade_limits(np.nan_to_num(list(loads.values())))
+    shades = sample_colorscale("Viridis", np.linspace(0.85, 0.0, len(limits) - 1).tolist())
+    for policy, load in loads.items():
+        grades = np.digitize(100 * np.nan_to_num(load[shown]), limits[1:-1])
+        for grade, (low, high) in enumerate(pairwise(limits)):
+            pen = {"color": shades[grade], "width": (1.8 + 0.6 * grade) * _fineness(network)}
+            course = strokes(lines[shown[grades == grade]])
+            figure.add_scatter(**course, line=pen, name=f"{low} to {high}%", visible=policy == lead)
+    if len(loads) > 1:
+        _add_switch(figure, list(loads), lead)
+    facts = [[f"{label(policy)}: {percent(load[link])}" for policy, load in loads.items()] for link in shown]
+    marked = _mark_incidents(figure, network, comparison.plan.incidents, points, lines)
+    _add_link_hovers(figure, network, lines, shown, facts)
+    _add_nodes(figure, network, points, marked)
+    title = "Utilisation of the links" + (f" under {lead}" if len(loads) == 1 else "")
+    caption = f"Means over the whole run. {_caption(network, 'busiest')}"
+    return Chart("network", title, figure, caption, wide=len(network.nodes) > _MOST_NAMED)
+
+
+def network_charts(network: Network) -> Iterator[Chart]:
+    """Draw what a file holds."""
+    points, figure = places(network), _sheet(network)
+    lines, shown = courses(network, points), _largest(np.nan_to_num(network.capacity))
+    figure.add_scatter(**strokes(lines[shown]), line={"color": SCALE[2], "width": 2 * _fineness(network)})
+    columns = {"capacity": network.capacity, "delay in seconds": network.delay}
+    facts = [[f"{name}: {of[link]:.4g}" for name, of in columns.items() if np.isfinite(of[link])] for link in shown]
+    _add_link_hovers(figure, network, lines, shown, facts)
+    _add_nodes(figure, network, points, [])
+    yield Chart("network", "Nodes and links", figure.update_layout(showlegend=False, height=600), _caption(network))
+    if len(network.pairs) and len(network.nodes) <= _MOST_IN_MATRIX:
+        yield Chart("demands", "Demands", _demand_matrix(network))
+
+
+def _demand_matrix(network: Network) -> go.Figure:
+    amounts, names = np.zeros((len(network.nodes),) * 2), [label(name, 200) for name in network.nodes]
+    amounts[tuple(network.pairs.T)] = network.demand
+    unit = {"circuits": "erlangs", "bit/s": "bit/s"}.get(str(network.unit), "no unit")
+    figure = canvas("to", "from", height=560, xaxis_type="category", yaxis_type="category", yaxis_autorange="reversed")
+    hover = "%{y} to %{x}: %{z:.4g}<extra></extra>"
+    return figure.add_heatmap(z=amounts, x=names, y=names, colorscale=SCALE, colorbar_title=unit, hovertemplate=hover)
+
+
+def _sheet(network: Network) -> go.Figure:
+    return canvas(
+        height=420 if len(network.nodes) <= _MOST_NAMED else 680,
+        xaxis={"visible": False},
+        yaxis={"visible": False, "scaleanchor": "x"},
+        legend={"y": 0, "yanchor": "top", "font_size": 12, "itemwidth": 30},
+    )
+
+
+def _fineness(network: Network) -> float:
+    return float(np.clip((30 / max(len(network.links), 1)) ** 0.5, 0.35, 1.0))
+
+
+def _grade_limits(loads: Floats) -> list[int]:
+    """Return percentages that part the links into grades of like size, since loads often lie close together."""
+    limits = np.quantile(100 * loads, np.linspace(0, 1, _GRADES + 1))
+    return sorted({int(limits[0]), *map(round, limits[1:-1].tolist()), max(math.ceil(limits[-1]), int(limits[0]) + 1)})
+
+
+def _largest(amounts: Floats) -> Ints:
+    return np.argsort(-amounts, kind="stable")[:_MOST_LINKS]
+
+
+def _add_switch(figure: go.Figure, policies: Sequence[str], lead: str) -> None:
+    owners = [policy for policy in policies for _ in range(len(figure.data) // len(policies))]
+    buttons = [
+        {
+            "label": label(policy, 30),
+            "method": "restyle",
+            "args": [{"visible": [owner == policy for owner in owners]}, list(range(len(owners)))],
+        }
+        for policy in policies
+    ]
+    kind = {"type": "buttons", "direction": "right"} if len("".join(policies)) < 40 else {"type": "dropdown"}
+    place = {"x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom"}
+    figure.update_layout(updatemenus=[{"buttons": buttons, "active": policies.index(lead), **kind, **place}])
+
+
+def _add_link_hovers(
+    figure: go.Figure, network: Network, lines: Floats, shown: Ints, facts: Sequence[Sequence[str]]
+) -> None:
+    titles = [f"<b>{label(network.label(ends), 100)}</b>" for ends in network.links[shown]]
+    hover_points(figure, lines[shown, 1], ["<br>".join([title, *of]) for title, of in zip(titles, facts, strict=True)])
+
+
+def _add_nodes(figure: go.Figure, network: Network, points: Floats, marked: Sequence[Floats]) -> None:
+    names, sides = _fitting_names(network, points, marked)
+    guessed = ~np.isfinite(network.position).all(axis=1) & placed(network)
+    figure.add_scatter(
+        x=points[:, 0],
+        y=points[:, 1],
+        mode="markers+text",
+        text=names,
+        textposition=sides,
+        textfont={"size": 11, "shadow": "auto"},
+        hovertext=[label(name) for name in network.nodes],
+        hoverinfo="text",
+        marker={
+            "size": 8 if len(points) <= _MOST_NAMED else 4,
+            "color": np.where(guessed, "white", INK),
+            "line_color": GREY,
+        },
+        marker_line_width=1,
+        showlegend=False,
+        cliponaxis=False,
+    )
+
+
+def _fitting_names(network: Network, points: Floats, marked: Sequence[Floats]) -> tuple[list[str], list[str]]:
+    """Return each node's label and its side: away from the node's links, and left out if it would cover another."""
+    names, sides = [""] * len(points), ["top center"] * len(points)
+    if len(points) > _MOST_NAMED:
+        return names, sides
+    ends = np.vstack([network.links, network.links[:, ::-1]])
+    rise = np.bincount(ends[:, 0], np.sign(points[ends[:, 1], 1] - points[ends[:, 0], 1]), len(points))
+    taken = np.array([[x, y, 0.008] for x, y in (*points, *marked)])  # x, y and half the width
+    for node in np.argsort(-np.bincount(ends[:, 0], minlength=len(points)), kind="stable"):
+        half = 0.006 * min(len(network.nodes[node]) + 1, 18)
+        for across, up in product(_ACROSS, ("bottom", "top") if rise[node] > 0 else ("top", "bottom")):
+            x, y = points[node] + [half * _ACROSS[across], 0.03 if up == "top" else -0.03]
+            if not ((abs(taken[:, 0] - x) < half + taken[:, 2]) & (abs(taken[:, 1] - y) < 0.02)).any():
+                names[node], sides[node] = label(network.nodes[node], 18), f"{up} {across}"
+                taken = np.vstack([taken, [x, y, half]])
+                break
+    return names, sides
+
+
+def _mark_incidents(
+    figure: go.Figure, network: Network, incidents: Sequence[Incident], points: Floats, lines: Floats
+) -> list[Floats]:
+    """Mark failures and focused overloads, and return where."""
+    marks: Mapping[str, list[tuple[Floats, Incident]]] = {"failure": [], "overload": []}
+    for incident in incidents:
+        if isinstance(incident, LinkFailure):
+            marks["failure"].extend((middle, incident) for middle in lines[incident.links(network), 1])
+        elif isinstance(incident, NodeFailure | Overload) and incident.node is not None:
+            kind = "failure" if isinstance(incident, NodeFailure) else "overload"
+            marks[kind].append((points[network.node(incident.node)], incident))
+    for kind, symbol in (("failure", "x"), ("overload", "circle-open")):
+        if marks[kind]:
+            x, y = np.transpose([point for point, _ in marks[kind]])
+            texts = [label(incident, 100) for _, incident in marks[kind]]
+            marker = {"symbol": symbol, "size": 14, "color": RED, "line": {"color": "white", "width": 1.5}}
+            hover = {"hovertext": texts, "hoverinfo": "text"}
+            figure.add_scatter(x=x, y=y, mode="markers", marker=marker, name=kind, zorder=1, **hover)
+    return [point for found in marks.values() for point, _ in found]
+
+
+def _caption(network: Network, chosen: str = "largest") -> str:
+    missing = int((~np.isfinite(network.position).all(axis=1)).sum())
+    if not placed(network):
+        said = "There are no coordinates, so distances follow the number of hops."
+    elif missing:
+        said = f"Hollow dots mark {counted(missing, 'node')} without coordinates, drawn among their neighbours."
+    else:
+        said = "Nodes are at their coordinates."
+    return said + f" Only the {_MOST_LINKS:,} {chosen} links are drawn." * (len(network.links) > _MOST_LINKS)
