@@ -1,0 +1,102 @@
+"""The trade file, and the CSV catalogue that may stand beside it."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from lautomata.errors import InputError, located
+from lautomata.files import CsvTable, PathLike, read_table, read_toml, validated
+from lautomata.formats import read_problem
+from lautomata.trade.examples import example
+from lautomata.trade.problem import Problem
+
+MAX_COMPONENTS = 50_000
+_Number = Annotated[float, Field(strict=True)]
+_Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+_SPEED = re.compile(r"speed\s*[ ._:]\s*(.+?)(?:\s*[(\[].*)?", re.IGNORECASE)
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, extra="forbid", defer_build=True)
+
+
+class _Rules(_Record):
+    needs: _Names = []
+    excludes: _Names = []
+
+
+class _File(_Record):
+    name: str | None = None
+    tasks: str | None = None
+    edges: str | None = None
+    catalogue: str | None = None
+    bandwidth: _Number | None = None
+    minimize: _Names = []
+    maximize: _Names = []
+    own: _Names = []
+    limits: dict[str, _Number] = {}
+    at_least: dict[str, _Number] = {}
+    weights: dict[str, _Number] = {}
+    interchangeable: list[list[str]] = []
+    slots: dict[str, _Names]
+    components: dict[str, dict[str, Any]] = {}
+
+
+def read_trade(source: PathLike) -> Problem:
+    """Read a trade file, or a built-in example by name. Files that it names are looked for beside it.
+
+    >>> read_trade("sonar")
+    <Problem "sonar": 7 slots, objectives makespan, price, power>
+    """
+    path = Path(source)
+    with located(source):
+        if not os.path.exists(path) or (path.is_dir() and path.name == str(source)):  # noqa: PTH110 (this never raises)
+            return example(str(source))
+        file = validated(_File, read_toml(path))
+        for name, keys in file.components.items():
+            with located(f'component "{name}"'):
+                keys |= validated(_Rules, {key: keys[key] for key in _Rules.model_fields if key in keys}).model_dump()
+        components, notes = file.components, []
+        if file.catalogue is not None:
+            with located(file.catalogue):
+                listed, notes = _catalogue(read_table(path.parent / file.catalogue, ["name"], max_rows=MAX_COMPONENTS))
+                if twice := listed.keys() & components.keys():
+                    raise InputError(f'"{min(twice)}" is under [components] too. Keep one of the two.')
+            components = listed | components
+        edges = None if file.edges is None else path.parent / file.edges
+        tasks = None if file.tasks is None else read_problem(path.parent / file.tasks, edges=edges)
+        options = file.model_dump(exclude={"name", "tasks", "edges", "catalogue", "slots", "components"})
+        return Problem.build(file.slots, components, tasks, name=file.name or path.stem, notes=notes, **options)
+
+
+def _catalogue(table: CsvTable) -> tuple[dict[str, dict[str, Any]], list[str]]:
+    """Return the components and notes. Columns of text, other than names and rules, are left out."""
+    names = table.texts("name")
+    components: dict[str, dict[str, Any]] = {}
+    for line, name in zip(table.lines, names, strict=True):
+        if name in components:
+            raise InputError(f'line {line}: "{name}" stands twice. Give each component its own name.')
+        components[name] = {}
+    for column, (heading, key) in enumerate(zip(table.header, table.names, strict=True)):
+        kind = _SPEED.fullmatch(heading)
+        if key in _Rules.model_fields:
+            for name, cell in zip(names, table.texts(key, required=False), strict=True):
+                components[name][key] = [word for part in re.split("[,;|]", cell) if (word := part.strip(" -"))]
+        elif key not in ("name", "") and (kind or table.is_numeric(column)):
+            for line, keys, figure in zip(table.lines, components.values(), table.numbers(key), strict=True):
+                if figure is not None:
+                    with located(f"line {line}"):
+                        _put(keys, key, kind and kind[1], figure)
+    return components, table.notes()
+
+
+def _put(keys: dict[str, Any], key: str, kind: str | None, figure: float) -> None:
+    if "speed" in keys and (key == "speed" or (kind and not isinstance(keys["speed"], dict))):
+        raise InputError("has both one speed and speeds by kind. Give one or the other.")
+    if kind:
+        keys.setdefault("speed", {})[kind] = figure
+    else:
+        keys[key.replace(" ", "_")] = figure

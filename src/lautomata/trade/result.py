@@ -1,0 +1,212 @@
+"""What a trade found."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lautomata.errors import InputError, check_count
+from lautomata.files import PathLike, counted, csv_text, write_text
+from lautomata.mapping.result import Slot
+from lautomata.summary import Summary, Table, plain
+from lautomata.trade.catalogue import NONE
+from lautomata.trade.degrading import Loss, losses
+from lautomata.trade.goals import Figures
+from lautomata.trade.problem import Problem
+from lautomata.trade.scheduler import Platform
+
+_ROWS_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The choice for each slot, with its metrics and the limits and rules that it breaks."""
+
+    design: Mapping[str, str]
+    metrics: Figures
+    violations: tuple[str, ...] = ()
+    platform: Platform | None = field(default=None, repr=False)
+
+    @property
+    def parts(self) -> list[str]:
+        """The slots that are filled, each with its choice."""
+        return [f"{slot}={name}" for slot, name in self.design.items() if name != NONE]
+
+
+class Closeup(NamedTuple):
+    """The design with this `number`, and what it loses when each component fails."""
+
+    number: int
+    losses: tuple[Loss, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The front, in order of the first objective. A design's number is its position in `front`, from 0."""
+
+    problem: Problem
+    front: tuple[Design, ...]
+    nearest: tuple[Design, ...]
+    """If the front is empty, the designs that come nearest to feasible."""
+    evaluations: int
+    scored: tuple[Figures, ...]
+    """The metrics of each feasible design in the order of scoring, before any schedule was improved."""
+    failures: tuple[tuple[Mapping[str, str], str], ...]
+    """Each design whose evaluation failed, with the reason."""
+    settings: Mapping[str, Any]
+    notes: tuple[str, ...] = ()
+    closeup: Closeup | None = None
+
+    @property
+    def feasible(self) -> bool:
+        return bool(self.front)
+
+    @cached_property
+    def recommended(self) -> int | None:
+        """The number of the design with the least weighted cost, given weights or only one objective."""
+        goals = self.problem.goals
+        if not self.front or not (goals.weights or len(goals.objectives) == 1 or self.settings["solver"] == "slides"):
+            return None
+        return int(goals.costs(design.metrics for design in self.front).argmin())
+
+    @cached_property
+    def usage(self) -> dict[str, dict[str, int]]:
+        """For each slot, how many designs of the front hold each choice, commonest first."""
+        return {slot: dict(Counter(d.design[slot] for d in self.front).most_common()) for slot in self.problem.slots}
+
+    def schedule(self, number: int) -> tuple[Slot, ...]:
+        """Return a design's schedule in order of start. Its machines are the slots."""
+        return tuple(map(Slot._make, self._rows(self._design(number))))
+
+    def degradation(self, number: int, *, iterations: int = 2_000, jobs: int | None = None) -> tuple[Loss, ...]:
+        """Return what becomes of a design when each processor, or its interconnect, is lost from the start."""
+        design = self._design(number)
+        if design.platform is None:
+            raise InputError("failures are judged by scheduling again, so they need a task graph.")
+        return losses(self.problem, design.design, design.platform, iterations, self.settings["seed"], jobs)
+
+    def with_closeup(self, number: int, *, jobs: int | None = None) -> "Result":
+        """Return this result with one design's schedule and degradation in its summary."""
+        found = self.degradation(number, jobs=jobs)
+        return replace(self, closeup=Closeup(number, found), settings={**self.settings, "design": number})
+
+    def write_csv(self, path: PathLike) -> None:
+        """Write the front, one row for each design."""
+        columns = self._columns()
+        write_text(path, csv_text(list(columns), zip(*columns.values(), strict=True)))
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {
+            "problem": self.problem.name,
+            "evaluations": self.evaluations,
+            "feasible": self.feasible,
+            "recommended": self.recommended,
+            "usage": self.usage,
+            "failures": [{"design": design, "error": error} for design, error in self.failures],
+            "degradation": self.closeup and [loss._asdict() for loss in self.closeup.losses],
+            "settings": self.settings,
+            "notes": self.notes,
+        }
+        return {
+            **plain(fields),
+            "front": [self._entry(design) for design in self.front],
+            "nearest": [self._entry(design) | {"violations": list(design.violations)} for design in self.nearest],
+        }
+
+    def summary(self) -> Summary:
+        tables = [self._front_table(), self._usage_table()] if self.front else [self._nearest_table()]
+        if self.closeup:
+            tables += self._closeup_tables(*self.closeup)
+        return Summary(self._finding(), tables, self.notes)
+
+    def _design(self, number: int) -> Design:
+        if not self.front:
+            raise InputError("the front is empty, so there is no design to look at.")
+        return self.front[check_count("the design's number", number, 0, len(self.front) - 1)]
+
+    def _rows(self, design: Design) -> list[tuple[str, str, float, float]]:
+        if design.platform is None or self.problem.tasks is None:
+            return []
+        plan, tasks, machines = design.platform.built.plan, self.problem.tasks.tasks, design.platform.machines
+        order = plan.order[np.argsort(plan.start[plan.order], kind="stable")]
+        rows = zip(order.tolist(), *(column[order].tolist() for column in plan[:3]), strict=True)
+        return [(tasks[task].name, machines[machine].name, start, end) for task, machine, start, end in rows]
+
+    def _entry(self, design: Design) -> dict[str, Any]:
+        schedule = [{"task": t, "machine": m, "start": start, "end": end} for t, m, start, end in self._rows(design)]
+        return {"design": dict(design.design), "metrics": plain(design.metrics), "schedule": schedule}
+
+    def _columns(self) -> dict[str, Sequence[Any]]:
+        """The front by column: number, metrics, then slots. A name that is taken gets a prefix."""
+        columns: dict[str, Sequence[Any]] = {"design": range(len(self.front))}
+        for name in dict.fromkeys([*self.problem.goals.metrics, *(self.front[0].metrics if self.front else ())]):
+            columns[f"metric {name}" if name in columns else name] = [design.metrics[name] for design in self.front]
+        for slot in self.problem.slots:
+            columns[f"slot {slot}" if slot in columns else slot] = [design.design[slot] for design in self.front]
+        return columns
+
+    def _cells(self, design: Design) -> list[str]:
+        return [f"{design.metrics[name]:.6g}" if name in design.metrics else "-" for name in self.problem.goals.metrics]
+
+    def _front_table(self) -> Table:
+        shown = set(np.linspace(0, len(self.front) - 1, _ROWS_SHOWN).round().astype(int).tolist())
+        shown |= {self.recommended or 0}
+        title = f"Front of {self.problem.name}" + f" ({len(shown)} of {len(self.front)} designs)" * (
+            len(shown) < len(self.front)
+        )
+        rows = [
+            (f"{at}{' *' * (at == self.recommended)}", " ".join(self.front[at].parts), *self._cells(self.front[at]))
+            for at in sorted(shown)
+        ]
+        return Table(title, ("design", "parts", *self.problem.goals.metrics), rows, labels=2)
+
+    def _usage_table(self) -> Table:
+        rows = [
+            (slot, ", ".join(f"{name} {count / len(self.front):.0%}" for name, count in counts.items()))
+            for slot, counts in self.usage.items()
+        ]
+        return Table("What the front uses", ("slot", "share of designs"), rows, labels=2)
+
+    def _nearest_table(self) -> Table:
+        rows = [(" ".join(d.parts), "; ".join(d.violations), *self._cells(d)) for d in self.nearest]
+        return Table("Nearest designs", ("parts", "breaks", *self.problem.goals.metrics), rows, labels=2)
+
+    def _closeup_tables(self, number: int, found: Sequence[Loss]) -> list[Table]:
+        before, slots = self.front[number].metrics["makespan"], self.schedule(number)
+        schedule = [(s.task, s.machine, f"{s.start:.6g}", f"{s.end:.6g}") for s in slots[: 3 * _ROWS_SHOWN]]
+        rows = [
+            (loss.slot, loss.component, "; ".join(loss.violations) or "-", *_change(loss.metrics, before))
+            for loss in found
+        ]
+        cut = f" (the first {len(schedule)} tasks)" * (len(schedule) < len(slots))
+        return [
+            Table(f"Schedule of design {number}{cut}", Slot._fields, schedule, labels=2),
+            Table(
+                f"Design {number} when a part fails", ("slot", "part", "breaks", "makespan", "change"), rows, labels=3
+            ),
+        ]
+
+    def _finding(self) -> str:
+        goals, tried = self.problem.goals, counted(self.evaluations, "evaluation")
+        if not self.front:
+            nearest = "".join(f" In the nearest, {', and '.join(d.violations)}." for d in self.nearest[:1])
+            return f"No feasible design was found in {tried}.{nearest}"
+        found = f"The front has {counted(len(self.front), 'design')} after {tried}."
+        if self.recommended is not None:
+            best = self.front[self.recommended].metrics
+            figures = ", ".join(f"{name} {best[name]:.6g}" for name in goals.objectives)
+            return f"{found} Design {self.recommended} is recommended, with {figures}."
+        ranges = [(name, [design.metrics[name] for design in self.front]) for name in goals.objectives]
+        return f"{found} They span {', '.join(f'{name} {min(v):.5g} to {max(v):.5g}' for name, v in ranges)}."
+
+    def __repr__(self) -> str:
+        return f'<Result for "{self.problem.name}": {counted(len(self.front), "design")} on the front>'
+
+
+def _change(metrics: Figures, before: float) -> tuple[str, str]:
+    if not metrics:
+        return "-", "-"
+    return f"{metrics['makespan']:.6g}", f"{metrics['makespan'] / before - 1:+.1%}" if before else "-"

@@ -1,0 +1,203 @@
+"""`solve`: runs a search to the end of its budget."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from functools import partial
+from threading import Lock
+from time import perf_counter
+from typing import Any
+
+from lautomata.automata.rules import Rule
+from lautomata.errors import InputError, check_count, check_number
+from lautomata.files import PathLike
+from lautomata.mapping.command import Command, EvaluationError
+from lautomata.parallel import Progress, count_jobs
+from lautomata.trade.baselines import Exhaustive
+from lautomata.trade.goals import Figures, Names
+from lautomata.trade.problem import Problem
+from lautomata.trade.result import Result
+from lautomata.trade.searching import Formula, Outcome, Search, read_answer
+from lautomata.trade.space import Choices
+
+Evaluator = Callable[[dict[str, str]], Any]
+EVALUATIONS = 2_500
+BATCH = 16
+_SEARCH_SHARE = 0.7
+"""The most of the time that goes to finding designs, when there are schedules to improve."""
+_FAILURES_AT_FIRST = 50
+
+
+def solve(
+    problem: Problem,
+    solver: str = "automata",
+    *,
+    evaluator: Evaluator | None = None,
+    metrics: Mapping[str, Formula] | None = None,
+    minimize: Names | None = None,
+    maximize: Names | None = None,
+    limits: Figures | None = None,
+    at_least: Figures | None = None,
+    weights: Figures | None = None,
+    evaluations: int | None = None,
+    time: float | None = None,
+    iterations: int | None = None,
+    learning: bool = True,
+    rule: str | Rule | None = None,
+    a: float | None = None,
+    b: float | None = None,
+    log: PathLike | None = None,
+    batch: int = BATCH,
+    executor: Executor | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Return the feasible designs that no other beats in every objective.
+
+    The search ends after `evaluations` distinct designs or `time` seconds (2,500 designs if neither is given), or on
+    Ctrl-C. The front's schedules are then improved, by `iterations` each or in the time that is left. With a `seed`
+    and no `time` the result repeats exactly, whatever `jobs` is. Goals given here go to `Problem.with_goals`.
+
+    The problem's own metrics come from the `evaluator`, a function of a design or a `Command`, and from `metrics`,
+    functions of the other metrics. Up to `batch` evaluations are under way at once: a command's on all cores, and a
+    function's on `jobs` threads or on your `executor`, if you give either. A search with a `log` can be resumed.
+
+    >>> from lautomata.trade import example
+    >>> result = solve(example("sonar"), limits={"price": 400}, evaluations=300, seed=1)
+    >>> result.evaluations, all(design.metrics["price"] <= 400 for design in result.front)
+    (300, True)
+    """
+    problem = problem.with_goals(minimize, maximize, limits, at_least, weights)
+    time = None if time is None else check_number("time", time, 0, 1e9, above=True)
+    iterations = None if iterations is None else check_count("iterations", iterations)
+    evaluations = None if evaluations is None else check_count("evaluations", evaluations, 1)
+    if evaluations is None and time is None and solver != "exhaustive":
+        evaluations = EVALUATIONS
+    workers, batch = count_jobs(jobs), check_count("batch", batch, 1, 100_000)
+    _check_evaluator(evaluator, [name for name in problem.own if name not in (metrics or {})])
+    with ExitStack() as stack:
+        options: dict[str, Any] = {"metrics": metrics, "learning": learning, "rule": rule, "a": a, "b": b}
+        search = stack.enter_context(Search(problem, solver, log=log, seed=seed, **options))
+        search.settings |= {"evaluations": evaluations, "time": time, "iterations": iterations}
+        if evaluator is not None:
+            search.settings |= {"evaluator": getattr(evaluator, "__name__", repr(evaluator)), "batch": batch}
+            if executor is None and workers > 1 and (jobs or isinstance(evaluator, Command)):
+                executor = stack.enter_context(ThreadPoolExecutor(workers))
+        if time is not None:
+            _load_kernels(problem)
+        share = _SEARCH_SHARE if problem.tasks and iterations != 0 else 1.0
+        began, told = perf_counter(), progress or (lambda done: None)
+        run = _Run(search, evaluator, executor, 1 if evaluator is None or solver == "slides" else batch)
+        try:
+            run.until(evaluations, math.inf if time is None else time * share, lambda done: told(done * share))
+        except KeyboardInterrupt:
+            search.notes.append("Interrupted: these are the best designs so far.")
+            iterations = 0
+        finally:
+            run.wind_up()
+    if search.scored and all(scored.error is not None for scored in search.scored):
+        raise InputError(f"every evaluation failed. The last time: {search.scored[-1].error}")
+    left = None if time is None else max(0.0, 0.97 * time - (perf_counter() - began))
+    return search.result(time=left, iterations=iterations, jobs=jobs, progress=lambda d: told(share + d * (1 - share)))
+
+
+def _check_evaluator(evaluator: Evaluator | None, wanted: list[str]) -> None:
+    if evaluator is None and wanted:
+        raise InputError(f'nothing supplies the metric "{wanted[0]}". Give an evaluator.')
+    if evaluator is not None and not wanted:
+        raise InputError('no metric is left to the evaluator. List those that it supplies under "own".')
+    if evaluator is not None and not callable(evaluator):
+        raise InputError("the evaluator must be a function of a design, or a Command.")
+
+
+def _load_kernels(problem: Problem) -> None:
+    """Solve a tiny trade of the same kind, so that loading or compiling is done before the clock starts."""
+    from lautomata.mapping.problem import Problem as TaskGraph
+
+    tasks = problem.tasks and TaskGraph.build([("a", 2), ("b", 3), ("c", 4)], [("a", "b", 1)])
+    parts = {"x": {"speed": 1, "price": 1}, "y": {"speed": 2, "price": 2}}
+    solve(Problem.build({"p": ["x", "y"], "q": ["x"]}, parts, tasks), iterations=8, seed=0, jobs=1)
+
+
+class _Run:
+    """Keeps `batch` evaluations under way, and learns from them in the order in which they were asked for.
+
+    So the search does not depend on which finishes first, or on how many run at once.
+    """
+
+    def __init__(self, search: Search, evaluator: Evaluator | None, executor: Executor | None, batch: int) -> None:
+        self._search, self._evaluator, self._executor, self._batch = search, evaluator, executor, batch
+        self._waiting: deque[tuple[Choices, Future[Outcome] | None]] = deque()
+        self._unlogged: dict[Future[Outcome], Choices] = {}
+        self._lock = Lock()
+
+    def until(self, evaluations: int | None, time: float, progress: Progress) -> None:
+        search, began, waiting = self._search, perf_counter(), self._waiting
+        most = evaluations or (search.solver.size if isinstance(search.solver, Exhaustive) else math.inf)
+        resumed, failing = len(search.scored), not any(scored.complete for scored in search.scored)
+        while (spent := perf_counter() - began) < time:
+            if len(waiting) < self._batch and len(search.scored) + len(waiting) < most and not search.exhausted:
+                if (choices := search.step()) is not None:
+                    self._start(choices)
+            elif not waiting:
+                return
+            elif waiting[0][1] is None or wait([waiting[0][1]], min(time - spent, 0.2)).done:
+                self._finish()
+                progress(max(len(search.scored) / most, spent / time))
+                failing = failing and not search.scored[-1].complete
+                if failing and len(search.scored) - resumed >= _FAILURES_AT_FIRST:
+                    return
+
+    def wind_up(self) -> None:
+        """Drop the evaluations that have not begun, and wait for the others."""
+        self._waiting = deque((choices, future) for choices, future in self._waiting if future and not future.cancel())
+        while self._waiting:
+            self._finish()
+
+    def _start(self, choices: Choices) -> None:
+        future = None
+        if self._executor and self._evaluator:
+            future = self._executor.submit(self._job(choices))
+            self._unlogged[future] = choices
+            future.add_done_callback(self._log_early)
+        self._waiting.append((choices, future))
+
+    def _job(self, choices: Choices) -> Callable[[], Outcome]:
+        return partial(_attempt, self._evaluator, self._search.space.named(choices), self._search.asked_for)
+
+    def _finish(self) -> None:
+        choices, future = self._waiting[0]
+        if future is None:
+            outcome = self._job(choices)() if self._evaluator else {}
+            self._search.write(choices, outcome)
+        else:
+            if error := future.exception():  # the executor's own, since `_attempt` catches the evaluator's
+                self._waiting.popleft()
+                raise error
+            outcome = self._log(future)
+        self._waiting.popleft()
+        self._search.record(choices, outcome)
+
+    def _log(self, future: Future[Outcome]) -> Outcome:
+        with self._lock:
+            if future in self._unlogged:
+                self._search.write(self._unlogged[future], future.result())
+                del self._unlogged[future]
+        return future.result()
+
+    def _log_early(self, future: Future[Outcome]) -> None:
+        if not future.cancelled() and future.exception() is None:
+            with suppress(InputError):  # `_finish` tries again, and reports it
+                self._log(future)
+
+
+def _attempt(evaluator: Any, design: dict[str, str], names: list[str]) -> Outcome:
+    try:
+        return read_answer(evaluator({"design": design} if isinstance(evaluator, Command) else design), names)
+    except (EvaluationError, InputError) as error:
+        return str(error)
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
