@@ -1,7 +1,7 @@
 """What a trade found."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from lautomata.errors import InputError, check_count
 from lautomata.files import PathLike, counted, csv_text, write_text
 from lautomata.mapping.result import Slot
-from lautomata.summary import Summary, Table, plain
+from lautomata.summary import Chart, Reportable, Summary, Table, plain
 from lautomata.trade.catalogue import NONE
 from lautomata.trade.degrading import Loss, losses
 from lautomata.trade.goals import Figures
@@ -44,7 +44,7 @@ class Closeup(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Reportable):
     """The front, in order of the first objective. A design's number is its position in `front`, from 0."""
 
     problem: Problem
@@ -122,6 +122,22 @@ class Result:
             tables += self._closeup_tables(*self.closeup)
         return Summary(self._finding(), tables, self.notes)
 
+    def heading(self) -> str:
+        return f"Trade study of {self.problem.name}"
+
+    def charts(self) -> Iterator[Chart]:
+        from lautomata.trade.figures import trade_charts
+
+        return trade_charts(self)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        columns = self._columns()
+        return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+    def details(self) -> list[Table]:
+        rows = [(" ".join(map("=".join, design.items())), why) for design, why in self.failures[: 5 * _ROWS_SHOWN]]
+        return [Table("Failed evaluations", ("design", "reason"), rows, labels=2)] * bool(rows)
+
     def _design(self, number: int) -> Design:
         if not self.front:
             raise InputError("the front is empty, so there is no design to look at.")
@@ -157,6 +173,7 @@ class Result:
         title = f"Front of {self.problem.name}" + f" ({len(shown)} of {len(self.front)} designs)" * (
             len(shown) < len(self.front)
         )
+        title += f", seed {self.settings['seed']}"
         rows = [
             (f"{at}{' *' * (at == self.recommended)}", " ".join(self.front[at].parts), *self._cells(self.front[at]))
             for at in sorted(shown)

@@ -1,0 +1,82 @@
+"""`lautomata trade`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lautomata.cli.common import Jobs, Json, Report, Seed, deliver, progress_bar, writable
+from lautomata.cli.map import Words, _figures, _given, _option
+from lautomata.errors import InputError, check_count
+
+
+def trade(
+    problem: Annotated[str, typer.Argument(help="A trade file, or the built-in sonar.")] = "sonar",
+    minimize: Annotated[Words, _option("An objective, in place of the file's.", "METRIC")] = None,
+    maximize: Annotated[Words, _option("An objective, in place of the file's.", "METRIC")] = None,
+    limit: Annotated[Words, _option("A hard upper limit.", "METRIC=VALUE")] = None,
+    at_least: Annotated[Words, _option("A hard lower limit.", "METRIC=VALUE")] = None,
+    weight: Annotated[Words, _option("Recommend one design, by these weights.", "METRIC=WEIGHT")] = None,
+    solver: Annotated[str, typer.Option(help="automata, slides or exhaustive.")] = "automata",
+    evaluations: Annotated[int | None, _option("Distinct designs to score.  [default: 2500]")] = None,
+    time: Annotated[float | None, _option("Seconds for the search and for improving schedules.")] = None,
+    iterations: Annotated[int | None, _option("Schedules to try for a design in each round; 0 keeps HEFT's.")] = None,
+    learning: Annotated[bool, typer.Option(help="Let the automata learn.")] = True,
+    rule: Annotated[str | None, _option("The rule of the slides solver.  [default: lri]")] = None,
+    a: Annotated[float | None, _option("The automata's step on reward.")] = None,
+    b: Annotated[float | None, _option("The step on penalty, for slides.")] = None,
+    evaluator: Annotated[str | None, _option("A program that prints a design's own metrics.", "COMMAND")] = None,
+    timeout: Annotated[float | None, _option("Seconds allowed for each run of the evaluator.  [default: 60]")] = None,
+    batch: Annotated[int | None, _option("The most evaluations under way at once.  [default: 16]")] = None,
+    log: Annotated[Path | None, _option("Keep evaluations in this file, and resume from it.", "FILE")] = None,
+    design: Annotated[int | None, _option("Show this design's schedule, and how it degrades.", "NUMBER")] = None,
+    csv: Annotated[Path | None, _option("Write the front to this file.", "FILE")] = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    report: Report = None,
+    as_json: Json = False,
+) -> None:
+    """Find the hardware designs worth considering, each with a schedule.
+
+    Exits with status 1 if no design is feasible. The options for objectives, limits and weights repeat.
+
+    \b
+    lautomata trade sonar --report sonar.html
+    lautomata trade sonar --limit makespan=40 --weight price=2 --weight power=1
+    lautomata trade sonar --seed 1 --design 12
+    lautomata trade board.toml --evaluator ./simulate --log board.jsonl
+    """
+    from lautomata.formats.trade_file import read_trade
+    from lautomata.mapping.command import Command
+    from lautomata.trade.solving import solve
+
+    writable(csv)
+    trade = read_trade(problem)
+    if evaluator is None and _given(timeout=timeout, batch=batch):
+        raise InputError("--timeout and --batch need an --evaluator.")
+    if design is not None:
+        check_count("--design", design)
+        if trade.tasks is None:
+            raise InputError(f"--design shows a schedule, but {problem} names no task graph.")
+    options: dict[str, Any] = _given(
+        evaluator=None if evaluator is None else Command(evaluator, **_given(timeout=timeout)),
+        minimize=_names(minimize),
+        maximize=_names(maximize),
+        limits=_figures("--limit", limit),
+        at_least=_figures("--at-least", at_least),
+        weights=_figures("--weight", weight) or None,
+    )
+    options |= _given(evaluations=evaluations, time=time, iterations=iterations, rule=rule, a=a, b=b, batch=batch)
+    with progress_bar("Trading") as progress:
+        result = solve(trade, solver, learning=learning, log=log, seed=seed, jobs=jobs, progress=progress, **options)
+    if csv is not None:
+        result.write_csv(csv)
+    if design is not None and result.feasible:
+        result = result.with_closeup(design, jobs=jobs)
+    deliver(result, as_json=as_json, report=report)
+    if not result.feasible:
+        raise typer.Exit(1)
+
+
+def _names(words: Words) -> list[str] | None:
+    return [name.strip() for name in ",".join(words).split(",")] if words else None
