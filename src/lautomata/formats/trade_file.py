@@ -58,8 +58,9 @@ def read_trade(source: PathLike) -> Problem:
         file = validated(_File, read_toml(path))
         for name, keys in file.components.items():
             with located(f'component "{name}"'):
-                keys |= validated(_Rules, {key: keys[key] for key in _Rules.model_fields if key in keys}).model_dump()
-        components, notes = file.components, []
+                rules = validated(_Rules, {key: keys[key] for key in _Rules.model_fields if key in keys})
+            keys |= rules.model_dump(exclude_unset=True)
+        components, notes = file.components, list[str]()
         if file.catalogue is not None:
             with located(file.catalogue):
                 listed, notes = _catalogue(read_table(path.parent / file.catalogue, ["name"], max_rows=MAX_COMPONENTS))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, cycle, islice
 from threading import Event
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from lautomata.mapping.walk import COST, HASTE, LENGTH, MIRRORED, Heat, Held, Te
 from lautomata.parallel import Progress, count_jobs, run_all
 
 LEARNING = 0.02
+_STAGES = 6
 _PLACED_A_SECOND = 1e7
 """Roughly how many tasks are placed in a second. It only shapes the race."""
 
@@ -55,10 +57,7 @@ class _Leg:
     history: list[tuple[int, float]] = field(default_factory=list)
 
     def outcome(self) -> _Runner:
-        if self.walker is None:
-            return self.start
-        plan, facts = self.walker.best
-        return _Runner(facts[COST], Built(plan, facts[LENGTH], bool(facts[MIRRORED])), self.walker.p, facts[HASTE])
+        return self.start if self.walker is None else _best_of(self.walker)
 
 
 def search(
@@ -86,6 +85,28 @@ def search(
     # Turning a plan round can add a rounding error, which must not make the result worse than a start.
     built = min([forwards(objective.graph, winner.built), *starts], key=objective.cost)
     return Found(built, winner.p, race.history, race.iterations, interrupted)
+
+
+def shorten(objective: Objective, start: Built, steps: int, rng: Generator, until: float = math.inf) -> Built:
+    """Return a schedule no longer than `start`, after one walk that ends early if `perf_counter` passes `until`.
+
+    It is for many short searches of a `plain` objective, in each of which a race would cost more than it gains.
+    """
+    graph, goal, allowed = objective.graph, objective.goal, np.isfinite(objective.graph.times)
+    terms, cost = _terms(objective, start, LEARNING, -math.inf), start.makespan * goal.weight[costs.MAKESPAN]
+    walker = _new_walker(objective, _Runner(cost, start, allowed / allowed.sum(axis=1, keepdims=True)))
+    for stage in range(_STAGES):
+        if perf_counter() < until:
+            heat = _heat(terms, stage / _STAGES, 0.8)
+            if not heat.annealing:
+                walker = _new_walker(objective, _best_of(walker))
+            walk(graph, goal, terms, heat, walker, (steps + stage) // _STAGES, rng)
+    return min(start, forwards(graph, _best_of(walker).built), key=lambda built: built.makespan)
+
+
+def _best_of(walker: Walker) -> _Runner:
+    plan, facts = walker.best
+    return _Runner(facts[COST], Built(plan, facts[LENGTH], bool(facts[MIRRORED])), walker.p, facts[HASTE])
 
 
 class _Race:

@@ -1,10 +1,13 @@
 """Improves the schedules of the designs on and near the front."""
 
+import math
 from collections.abc import Callable, Sequence
 from threading import Event
+from time import perf_counter
 
+from lautomata.estimates import stream
 from lautomata.mapping.budget import Account, Budget
-from lautomata.mapping.search import search
+from lautomata.mapping.search import search, shorten
 from lautomata.parallel import Progress, count_jobs, run_all
 from lautomata.trade.archive import Archive, undominated
 from lautomata.trade.goals import Goals
@@ -12,12 +15,12 @@ from lautomata.trade.scheduler import Platform, Scheduler
 from lautomata.trade.space import Scored
 
 Rescore = Callable[[Scored, Platform], Scored]
-_ROUNDS = ((0.02, 0.15, 0.4), (0.0, 0.03, 1.0))
+_ROUNDS = ((0.02, 0.15, 0.45), (0.0, 0.03, 1.0))
 """For each round: the gains hoped for in an objective and against a limit, and its share of what is left."""
 _WORK = 20_000_000
 """About how many tasks are placed in all, if no budget is given."""
 _MOST_DESIGNS = 500
-_MOST_ITERATIONS = 20_000
+_FEWEST, _MOST_ITERATIONS = 18, 20_000
 NEAREST = 5
 
 
@@ -29,6 +32,8 @@ class Improver:
         self.designs = list(designs)
         self.platforms: dict[int, Platform] = {}
         """By position in `designs`."""
+        self._pace = 4e7 / scheduler.size
+        """Iterations a second, times a measure of the machines. It starts as a guess, and follows what is seen."""
 
     def run(self, budget: Budget, seed: int, jobs: int | None, progress: Progress | None) -> None:
         """Spend the budget's time in all, and its iterations on each design in each round."""
@@ -40,24 +45,32 @@ class Improver:
 
     def _round(self, chosen: list[int], budget: Budget, seed: int, jobs: int | None) -> None:
         account, workers = Account(Budget(budget.time, None)), count_jobs(jobs)
-        iterations = _MOST_ITERATIONS if budget.iterations is None else budget.iterations
+        steps = _MOST_ITERATIONS if budget.iterations is None else budget.iterations
+        if budget == (None, None):
+            steps = min(max(_WORK // (len(_ROUNDS) * (len(chosen) or 1) * self._scheduler.size), _FEWEST), 2_000)
 
         def improve(turn: int, stop: Event) -> None:
             time = account.left(min(1.0, workers / (len(chosen) - turn))).time
-            if stop.is_set() or time == 0:
-                return
-            number = chosen[turn]
-            platform = self.platforms.get(number) or self._scheduler.platform(self.designs[number].choices)
-            steps = iterations
-            if budget == (None, None):
-                steps = min(max(_WORK // (len(_ROUNDS) * len(chosen) * len(platform.built.plan.end)), 20), 2_000)
-            if len(platform.machines) > 1 or platform.objective.timed:
-                found = search(platform.objective, [platform.built], Budget(time, steps), seed=seed, jobs=1)
-                self._keep(number, platform._replace(built=found.built))
-                if found.interrupted:
-                    raise KeyboardInterrupt
+            if not stop.is_set() and time != 0:
+                self._improve(chosen[turn], time, steps, seed)
 
         run_all(improve, range(len(chosen)), jobs)
+
+    def _improve(self, number: int, time: float | None, steps: int, seed: int) -> None:
+        began = perf_counter()
+        platform = self.platforms.get(number) or self._scheduler.platform(self.designs[number].choices)
+        if not platform.objective.plain:
+            found = search(platform.objective, [platform.built], Budget(time, steps), seed=seed, jobs=1)
+            self._keep(number, platform._replace(built=found.built))
+            if found.interrupted:
+                raise KeyboardInterrupt
+        elif len(platform.machines) > 1:
+            until, size = math.inf, len(platform.machines) + 4
+            if time is not None:
+                until, steps = began + max(2 * time, 0.05), min(steps, max(int(time * self._pace / size), _FEWEST))
+            built = shorten(platform.objective, platform.built, steps, stream(seed), until)
+            self._keep(number, platform._replace(built=built))
+            self._pace += 0.2 * (steps * size / (perf_counter() - began) - self._pace)
 
     def _keep(self, number: int, platform: Platform) -> None:
         # The scheduler knows nothing of lower limits, of the user's metrics, or of metrics to be maximized.

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from lautomata.errors import InputError, check_count, check_name, check_number, located, suggest
 from lautomata.mapping.machines import LARGEST, MAX_MACHINES
-from lautomata.mapping.problem import MAX_TIMES
+from lautomata.mapping.problem import BYTES_PER_SECOND, MAX_TIMES
 from lautomata.mapping.problem import Problem as TaskGraph
 from lautomata.trade.catalogue import (
     NONE,
@@ -23,6 +23,7 @@ from lautomata.trade.goals import Figures, Goals, Names
 MAX_CHOICES = 200_000
 """The limit on slots times the choices of the widest slot."""
 SCHEDULE_METRICS = ("makespan", "energy", "money", "communication", "imbalance", "lateness")
+"""The first of the metrics of `mapping.costs`, named here so that reading a trade does not wait for Numba."""
 _NEEDED = {"energy": "power", "money": "running_cost"}
 
 
@@ -162,7 +163,7 @@ class Problem:
             if isinstance(graph.bandwidth, float):
                 bandwidth = graph.bandwidth
             elif any(edge.size for edge in graph.edges):
-                bandwidth = 125e6 if graph.unit else 1.0
+                bandwidth = BYTES_PER_SECOND if graph.unit else 1.0
                 notes.append(f'No bandwidth is given, so {bandwidth:g} is assumed. Set "bandwidth".')
         return replace(self, tasks=bare, bandwidth=bandwidth, notes=tuple(notes))
 

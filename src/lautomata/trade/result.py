@@ -18,7 +18,7 @@ from lautomata.trade.goals import Figures
 from lautomata.trade.problem import Problem
 from lautomata.trade.scheduler import Platform
 
-_ROWS_SHOWN = 20
+_ROWS_SHOWN = 15
 
 
 @dataclass(frozen=True, eq=False)

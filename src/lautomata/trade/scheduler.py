@@ -33,10 +33,11 @@ class Platform(NamedTuple):
 class Scheduler:
     """Processors stand in the order of their codes, so designs with the same key get the same schedule."""
 
-    def __init__(self, space: Space, tasks: TaskGraph) -> None:
+    def __init__(self, space: Space, tasks: TaskGraph, every_metric: bool) -> None:
         self._space, self._tasks, goals = space, tasks, space.problem.goals
         bare = tuple(Task(task.name, task.work) for task in tasks.tasks)
         self._graph = flatten(replace(tasks, tasks=bare).with_machines(1))
+        self.size = len(tasks.tasks)
         self._work = np.array([task.work for task in tasks.tasks])
         self._sends = any(edge.size for edge in tasks.edges)
         # Tasks of one sort can run in the same places.
@@ -53,7 +54,7 @@ class Scheduler:
         self._runs = [sum(1 << int(sort) for sort in np.flatnonzero(row)) for row in table]
         """By code: a bit for each sort of task that it can run."""
         self._links = any(part.bandwidth for parts in space.parts for part in parts)
-        self.counted = [name for name in goals.metrics if name in SCHEDULE_METRICS]
+        self.counted = [name for name in SCHEDULE_METRICS if every_metric or name in goals.metrics]
         weights = {name: goals.weights.get(name, 1.0) for name in goals.minimize if name in SCHEDULE_METRICS}
         self.minimize = weights if any(weights.values()) else {"makespan": 1.0}
         self.limits = {name: bound for name, bound in goals.limits.items() if name in SCHEDULE_METRICS}

@@ -63,7 +63,7 @@ class Search:
         self.asked_for = [name for name in problem.own if name not in self._formulas]
         """The metrics that `tell` needs."""
         self.space = Space(problem, evaluated=bool(self.asked_for))
-        self.scheduler = problem.tasks and Scheduler(self.space, problem.tasks)
+        self.scheduler = problem.tasks and Scheduler(self.space, problem.tasks, every_metric=bool(self._formulas))
         self.settings: dict[str, Any] = {"solver": check_name("solver", solver, SOLVERS), "seed": self.seed}
         self.solver = self._new_solver(solver, learning, rule, a, b)
         self.scored: list[Scored] = []

@@ -14,10 +14,11 @@ from lautomata.automata.rules import Rule
 from lautomata.errors import InputError, check_count, check_number
 from lautomata.files import PathLike
 from lautomata.mapping.command import Command, EvaluationError
+from lautomata.mapping.problem import Problem as TaskGraph
 from lautomata.parallel import Progress, count_jobs
 from lautomata.trade.baselines import Exhaustive
 from lautomata.trade.goals import Figures, Names
-from lautomata.trade.problem import Problem
+from lautomata.trade.problem import SCHEDULE_METRICS, Problem
 from lautomata.trade.result import Result
 from lautomata.trade.searching import Formula, Outcome, Search, read_answer
 from lautomata.trade.space import Choices
@@ -25,8 +26,8 @@ from lautomata.trade.space import Choices
 Evaluator = Callable[[dict[str, str]], Any]
 EVALUATIONS = 2_500
 BATCH = 16
-_SEARCH_SHARE = 0.7
-"""The most of the time that goes to finding designs, when there are schedules to improve."""
+_RESERVE, _RESERVE_SECONDS = 0.3, 20.0
+"""The share of the time that is kept for improving schedules, and the most that this comes to."""
 _FAILURES_AT_FIRST = 50
 
 
@@ -83,12 +84,12 @@ def solve(
         search = stack.enter_context(Search(problem, solver, log=log, seed=seed, **options))
         search.settings |= {"evaluations": evaluations, "time": time, "iterations": iterations}
         if evaluator is not None:
-            search.settings |= {"evaluator": getattr(evaluator, "__name__", repr(evaluator)), "batch": batch}
+            search.settings |= {"evaluator": _name_of(evaluator), "batch": batch}
             if executor is None and workers > 1 and (jobs or isinstance(evaluator, Command)):
                 executor = stack.enter_context(ThreadPoolExecutor(workers))
         if time is not None:
             _load_kernels(problem)
-        share = _SEARCH_SHARE if problem.tasks and iterations != 0 else 1.0
+        share = 1 - min(_RESERVE, _RESERVE_SECONDS / (time or 1)) if problem.tasks and iterations != 0 else 1.0
         began, told = perf_counter(), progress or (lambda done: None)
         run = _Run(search, evaluator, executor, 1 if evaluator is None or solver == "slides" else batch)
         try:
@@ -104,6 +105,12 @@ def solve(
     return search.result(time=left, iterations=iterations, jobs=jobs, progress=lambda d: told(share + d * (1 - share)))
 
 
+def _name_of(evaluator: Evaluator) -> str:
+    return (
+        repr(evaluator) if isinstance(evaluator, Command) else getattr(evaluator, "__name__", type(evaluator).__name__)
+    )
+
+
 def _check_evaluator(evaluator: Evaluator | None, wanted: list[str]) -> None:
     if evaluator is None and wanted:
         raise InputError(f'nothing supplies the metric "{wanted[0]}". Give an evaluator.')
@@ -115,11 +122,11 @@ def _check_evaluator(evaluator: Evaluator | None, wanted: list[str]) -> None:
 
 def _load_kernels(problem: Problem) -> None:
     """Solve a tiny trade of the same kind, so that loading or compiling is done before the clock starts."""
-    from lautomata.mapping.problem import Problem as TaskGraph
-
     tasks = problem.tasks and TaskGraph.build([("a", 2), ("b", 3), ("c", 4)], [("a", "b", 1)])
-    parts = {"x": {"speed": 1, "price": 1}, "y": {"speed": 2, "price": 2}}
-    solve(Problem.build({"p": ["x", "y"], "q": ["x"]}, parts, tasks), iterations=8, seed=0, jobs=1)
+    parts = {"x": {"speed": 1, "power": 1}, "y": {"speed": 2, "power": 2}}
+    energy = ["energy"] if tasks and any(name in problem.goals.metrics for name in SCHEDULE_METRICS[1:]) else []
+    tiny = Problem.build({"p": ["x", "y"], "q": ["x"]}, parts, tasks)
+    solve(tiny, minimize=[*tiny.goals.minimize, *energy], iterations=8, seed=0, jobs=1)
 
 
 class _Run:
@@ -153,7 +160,8 @@ class _Run:
 
     def wind_up(self) -> None:
         """Drop the evaluations that have not begun, and wait for the others."""
-        self._waiting = deque((choices, future) for choices, future in self._waiting if future and not future.cancel())
+        begun = [(choices, future) for choices, future in self._waiting if future and not future.cancel()]
+        self._waiting = deque((choices, future) for choices, future in begun if future.exception() is None)
         while self._waiting:
             self._finish()
 
@@ -174,9 +182,6 @@ class _Run:
             outcome = self._job(choices)() if self._evaluator else {}
             self._search.write(choices, outcome)
         else:
-            if error := future.exception():  # the executor's own, since `_attempt` catches the evaluator's
-                self._waiting.popleft()
-                raise error
             outcome = self._log(future)
         self._waiting.popleft()
         self._search.record(choices, outcome)

@@ -9,18 +9,23 @@ from lautomata._compile import Floats, Ints, brief
 from lautomata.automata.moves import draw, reward
 from lautomata.estimates import stream
 from lautomata.trade.archive import Archive
+from lautomata.trade.catalogue import NONE
 from lautomata.trade.space import Choices, Scored, Space
 
 TEAMS = 20
-STEP = 0.3
-_EXPLORERS = 1.0
+STEP = 0.5
+_EXPLORERS = 0.7
 """How many slots explore in a team's first draw. The number grows while it draws only known designs."""
 _TURNS = 12
 """How long a team keeps its weights, on average."""
-_TRIES = 120
+_TRIES, _FEW_TRIES = 160, 24
 _COMMON_STEP = 0.03
 _LEEWAY = 0.03
 """The typical share by which a team shifts a limit, so that designs on both sides of it are pursued."""
+_SWAPS = 0.4
+"""How often a draw that fills a slot also empties another."""
+_EXTREMES = 0.12
+"""How often a team's new weights favour one objective alone."""
 _CORNER = 1.1
 _BLOCK = 256
 
@@ -37,25 +42,34 @@ class Teams:
         self._objectives, limits = len(self._goals.objectives), len(self._goals.bounds)
         self._common = (np.arange(space.marks.shape[1]) < space.counts[:, None]) / space.counts[:, None]
         self._p = np.tile(self._common, (TEAMS, 1, 1))
+        self._empty = np.array([names.index(NONE) if NONE in names else -1 for names in space.options])
+        if step:  # the teams begin with designs of every size
+            for p, emptiness in zip(self._p, np.linspace(0, 0.95, TEAMS), strict=True):
+                _reward_all(p, space.counts, self._empty, emptiness)
         self._aims = np.ones((TEAMS, self._objectives + limits))
         """By team: a weight for each objective, then a shift for each limit."""
         self._archive = Archive(2 * self._objectives + limits, len(space.slots))
         self._nearest: Scored | None = None
         self._turn, self._drawn = 0, np.zeros(len(space.slots), dtype=np.int64)
         self._uniforms: list[Floats] = []
-        self._rest = space.every_design()
+        self._rest, self._tries = space.every_design(), _TRIES
 
     def propose(self, seen: Mapping[int, Scored | None]) -> Choices | None:
         """Return a design whose key is not `seen`, or None if there is none."""
         space, team = self._space, self._turn % TEAMS
         p, self._turn = self._p[team], self._turn + 1
-        for attempt in range(_TRIES):
+        for attempt in range(self._tries):
             if attempt % 8 == 0:
                 self._pursue(team, afresh=attempt > 0 or self._turn <= TEAMS or self._rng.random() * _TURNS < 1)
-            self._uniforms = self._uniforms or list(self._rng.random((_BLOCK, 2, len(space.slots))))
+            self._uniforms = self._uniforms or list(self._rng.random((_BLOCK, 3, len(space.slots) + 1)))
             share = _EXPLORERS / len(space.slots) * (1 + attempt / 16 + (attempt / 40) ** 4)
-            if _draw(p, self._common, space.counts, space.marks, share, self._uniforms.pop(), self._drawn) not in seen:
+            key = _draw(
+                p, self._common, space.counts, self._empty, space.marks, share, self._uniforms.pop(), self._drawn
+            )
+            if key not in seen:
+                self._tries = _TRIES
                 return tuple(self._drawn.tolist())
+        self._tries = _FEW_TRIES  # few designs are left, and drawing seldom finds them
         return next((choices for choices in self._rest if space.key(choices) not in seen), None)
 
     def learn(self, scored: Scored) -> None:
@@ -75,6 +89,8 @@ class Teams:
         if afresh:
             aim[:] = self._rng.standard_normal(len(aim))
             aim[:objectives] = np.abs(aim[:objectives]) + 1e-6
+            if self._rng.random() < _EXTREMES:
+                aim[self._rng.integers(objectives)] = 1e3
             aim[objectives:] *= _LEEWAY * (team % 4 > 0)
         if archive.size:
             target = archive.labels[_best(archive.points, archive.size, aim, objectives, np.empty((2, objectives)))]
@@ -87,15 +103,27 @@ class Teams:
 
 
 @brief
-def _draw(p: Floats, common: Floats, counts: Ints, marks: Ints, share: float, uniforms: Floats, drawn: Ints) -> int:
-    """Fill `drawn` with a design, in which about a `share` of the slots explore, and return its key."""
-    key = 0
+def _draw(
+    p: Floats, common: Floats, counts: Ints, empty: Ints, marks: Ints, share: float, uniforms: Floats, drawn: Ints
+) -> int:
+    """Fill `drawn` with a design, in which about a `share` of the slots explore, and return its key.
+
+    `empty` is each slot's choice for staying empty, or -1. The last column of `uniforms` decides on a swap.
+    """
+    key, leaving, least, filled = 0, -1, 1.0, False
     for slot in range(len(counts)):
         explores, uniform = uniforms[0, slot], uniforms[1, slot]
         if explores < 0.4 * share:
             drawn[slot] = min(int(uniform * counts[slot]), counts[slot] - 1)
         else:
             drawn[slot] = draw(common[slot] if explores < share else p[slot], uniform)
+        if explores < share:
+            filled |= drawn[slot] != empty[slot]
+        elif empty[slot] >= 0 and drawn[slot] != empty[slot] and uniforms[2, slot] < least:
+            leaving, least = slot, uniforms[2, slot]
+    if filled and leaving >= 0 and uniforms[2, len(counts)] < _SWAPS:
+        drawn[leaving] = empty[leaving]
+    for slot in range(len(counts)):
         key = (key + marks[slot, drawn[slot]]) & (2**62 - 1)
     return key
 
@@ -103,7 +131,8 @@ def _draw(p: Floats, common: Floats, counts: Ints, marks: Ints, share: float, un
 @brief
 def _reward_all(p: Floats, counts: Ints, target: Ints, step: float) -> None:
     for slot in range(len(counts)):
-        reward(p[slot, : counts[slot]], target[slot], step, 1e-9)
+        if target[slot] >= 0:
+            reward(p[slot, : counts[slot]], target[slot], step, 1e-9)
 
 
 @brief
