@@ -47,7 +47,7 @@ def test_a_catalogue_from_a_spreadsheet_reads_the_same(board):
         ("heatsink",),
         (),
     )
-    path.write_text("Parts\n\n" + path.read_text().replace(",", ";").replace(".", ",").replace("speed ", "Speed: "))
+    path.write_text("Parts\n\n" + path.read_text().replace(",", ";").replace(".", ",").replace("speed p", "Speed: P"))
     assert read_trade(board).components == before
 
 

@@ -96,8 +96,7 @@ def test_improving_shortens_schedules_and_loses_no_ground():
 def test_learning_beats_chance():
     problem = trade.generate(12, 20, seed=2)
     on, off = (
-        np.array(points(trade.solve(problem, iterations=0, learning=learning, seed=1)))
-        for learning in (True, False)
+        np.array(points(trade.solve(problem, iterations=0, learning=learning, seed=1))) for learning in (True, False)
     )
     assert np.mean([(on <= point).all(axis=1).any() for point in off]) > 0.9
     assert np.mean([(off <= point).all(axis=1).any() for point in on]) < 0.1

@@ -60,29 +60,32 @@ def read_trade(source: PathLike) -> Problem:
             with located(f'component "{name}"'):
                 rules = validated(_Rules, {key: keys[key] for key in _Rules.model_fields if key in keys})
             keys |= rules.model_dump(exclude_unset=True)
+        edges = None if file.edges is None else path.parent / file.edges
+        tasks = None if file.tasks is None else read_problem(path.parent / file.tasks, edges=edges)
         components, notes = file.components, list[str]()
         if file.catalogue is not None:
             with located(file.catalogue):
-                listed, notes = _catalogue(read_table(path.parent / file.catalogue, ["name"], max_rows=MAX_COMPONENTS))
+                table = read_table(path.parent / file.catalogue, ["name"], max_rows=MAX_COMPONENTS)
+                listed, notes = _catalogue(table, {task.kind for task in tasks.tasks if task.kind} if tasks else set())
                 if twice := listed.keys() & components.keys():
                     raise InputError(f'"{min(twice)}" is under [components] too. Keep one of the two.')
             components = listed | components
-        edges = None if file.edges is None else path.parent / file.edges
-        tasks = None if file.tasks is None else read_problem(path.parent / file.tasks, edges=edges)
         options = file.model_dump(exclude={"name", "tasks", "edges", "catalogue", "slots", "components"})
         return Problem.build(file.slots, components, tasks, name=file.name or path.stem, notes=notes, **options)
 
 
-def _catalogue(table: CsvTable) -> tuple[dict[str, dict[str, Any]], list[str]]:
+def _catalogue(table: CsvTable, kinds: set[str]) -> tuple[dict[str, dict[str, Any]], list[str]]:
     """Return the components and notes. Columns of text, other than names and rules, are left out."""
     names = table.texts("name")
+    spelling = {kind.casefold(): kind for kind in sorted(kinds)}  # a heading may be in any letter case
     components: dict[str, dict[str, Any]] = {}
     for line, name in zip(table.lines, names, strict=True):
         if name in components:
             raise InputError(f'line {line}: "{name}" stands twice. Give each component its own name.')
         components[name] = {}
     for column, (heading, key) in enumerate(zip(table.header, table.names, strict=True)):
-        kind = _SPEED.fullmatch(heading)
+        match = _SPEED.fullmatch(heading)
+        kind = spelling.get(match[1].casefold(), match[1]) if match else None
         if key in _Rules.model_fields:
             for name, cell in zip(names, table.texts(key, required=False), strict=True):
                 components[name][key] = [word for part in re.split("[,;|]", cell) if (word := part.strip(" -"))]
@@ -90,7 +93,7 @@ def _catalogue(table: CsvTable) -> tuple[dict[str, dict[str, Any]], list[str]]:
             for line, keys, figure in zip(table.lines, components.values(), table.numbers(key), strict=True):
                 if figure is not None:
                     with located(f"line {line}"):
-                        _put(keys, key, kind and kind[1], figure)
+                        _put(keys, key, kind, figure)
     return components, table.notes()
 
 
