@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from lautomata import mapping as mapping
     from lautomata import network as network
     from lautomata import packet as packet
+    from lautomata import trade as trade
     from lautomata.automata.automaton import Automaton as Automaton
     from lautomata.automata.automaton import Team as Team
     from lautomata.automata.learning import learn as learn
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from lautomata.formats import read_network as read_network
     from lautomata.formats import read_problem as read_problem
     from lautomata.formats.scenario import read_scenario as read_scenario
+    from lautomata.formats.trade_file import read_trade as read_trade
     from lautomata.mapping.problem import Problem as Problem
     from lautomata.network.model import Network as Network
     from lautomata.study.experiments import reproduce as reproduce
@@ -37,9 +39,10 @@ __all__, __getattr__, __dir__ = lazy_names(
         "estimates": ["Estimate"],
         "formats": ["read_network", "read_problem"],
         "formats.scenario": ["read_scenario"],
+        "formats.trade_file": ["read_trade"],
         "mapping.problem": ["Problem"],
         "network.model": ["Network"],
         "study.experiments": ["reproduce"],
     },
-    subpackages=["automata", "circuit", "mapping", "network", "packet"],
+    subpackages=["automata", "circuit", "mapping", "network", "packet", "trade"],
 )

@@ -31,6 +31,16 @@ def test_candidate_paths_are_the_shortest_loopless_ones(seed, directed, most, sp
         assert all(len(np.unique(network.links[links])) == len(links) + 1 for links in found)
 
 
+def test_a_failure_leaves_other_paths_as_they_were():
+    intact = Topology(Network.from_networkx(nx.grid_2d_graph(5, 5)).with_demands([("(0, 0)", "(4, 4)", 1)]))
+    intact.paths(1).ensure(np.array([0]))
+    (usual,) = intact.paths(1).links(0)
+    for link in set(range(40)) - set(usual.tolist()):
+        table = intact.with_links(np.arange(40) != link).paths(1)
+        table.ensure(np.array([0]))
+        assert np.array_equal(table.links(0)[0], usual)
+
+
 def test_link_loads_add_up_the_shortest_paths():
     network = sparse_network(30, seed=1)
     network = network.with_demands((a, b, 1.5) for a in network.nodes for b in network.nodes if a < b)

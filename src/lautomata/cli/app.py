@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import lautomata
-from lautomata.cli import circuit, convert, info, learn, packet, reproduce
+from lautomata.cli import circuit, convert, info, learn, packet, reproduce, trade
 from lautomata.cli.map import map_
 from lautomata.errors import InputError, printable
 
@@ -15,6 +15,7 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions
 app.command()(circuit.circuit)
 app.command()(packet.packet)
 app.command("map")(map_)
+app.command()(trade.trade)
 app.command()(learn.learn)
 app.command()(reproduce.reproduce)
 app.command()(info.info)

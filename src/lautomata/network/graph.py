@@ -98,6 +98,8 @@ def search(arcs: Adjacency, length: Floats, origin: int, goal: int, ahead: Float
             if distance < work.distance[far] and ahead[far] < np.inf and size < len(work.keys):
                 work.distance[far], work.via[far] = distance, arc
                 size = push(work.keys, work.items, size, distance + ahead[far], far)
+            elif work.distance[node] < work.distance[far] == distance < np.inf and arc < work.via[far]:
+                work.via[far] = arc  # ties always go the same way, so a failure moves only the paths that it cuts
     return np.inf
 
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lautomata._compile import Floats, Ints, inlined, lean
+from lautomata._compile import Floats, Ints, Ints32, inlined, lean
 from lautomata.network.graph import Graph, Search, new_search, search, shortest_trees
 from lautomata.network.topology import Topology
 from lautomata.packet.events import NEWS, Record
-from lautomata.packet.policy import Map, View, flood
+from lautomata.packet.policy import ROUNDING, Map, View, flood
 
 
 class Desk(NamedTuple):
@@ -18,6 +18,7 @@ class Desk(NamedTuple):
     length: Floats
     zeros: Floats
     editions: Ints
+    usual: Ints32
 
 
 def first_map(topology: Topology, length: Floats) -> Map:
@@ -29,9 +30,10 @@ def first_map(topology: Topology, length: Floats) -> Map:
     return Map(length, trees.distance.copy(), trees.arc.copy(), onward, changes)
 
 
-def new_desk(graph: Graph) -> Desk:
+def new_desk(graph: Graph, known: Map) -> Desk:
     nodes = len(graph.out.start) - 1
-    return Desk(new_search(graph), np.empty(len(graph.tail)), np.zeros(nodes), np.zeros(nodes, dtype=np.int64))
+    editions = np.zeros(nodes, dtype=np.int64)
+    return Desk(new_search(graph), np.empty(len(graph.tail)), np.zeros(nodes), editions, known.nearest.copy())
 
 
 @inlined
@@ -57,5 +59,7 @@ def _redraw(graph: Graph, known: Map, desk: Desk, node: int) -> None:
         for target in range(len(desk.zeros)):
             onward = desk.search.distance[target] if desk.length[arc] < np.inf else np.inf
             known.onward[target, arc] = onward
-            if desk.length[arc] + onward < known.distance[target, node]:
-                known.distance[target, node], known.nearest[target, node] = desk.length[arc] + onward, arc
+            way, least = desk.length[arc] + onward, known.distance[target, node]
+            # Among equal ways the usual one stays, since the links were sized for it.
+            if way < least * (1.0 - ROUNDING) or (arc == desk.usual[target, node] and way <= least * (1.0 + ROUNDING) and way < np.inf):
+                known.distance[target, node], known.nearest[target, node] = way, arc

@@ -34,7 +34,7 @@ PORT = np.dtype(
     )
 )
 _HEADER_BYTES, _FIGURE_BYTES = 8, 4
-_ROUNDING = 1e-11
+ROUNDING = 1e-11
 
 
 class Map(NamedTuple):
@@ -134,13 +134,13 @@ def wait_at(view: View, arc: int, now: float) -> float:
 @inlined
 def on_shortest_way(view: View, node: int, target: int, arc: int) -> bool:
     way = view.map.length[arc] + view.map.onward[target, arc]
-    return bool(way < np.inf and way <= view.map.distance[target, node] * (1.0 + _ROUNDING))
+    return bool(way < np.inf and way <= view.map.distance[target, node] * (1.0 + ROUNDING))
 
 
 @inlined
 def leads_nearer(view: View, node: int, target: int, arc: int) -> bool:
     """Tell whether an arc leads to a nearer node, or an equally near one of lower number. Such arcs make no loops."""
-    margin = 1.0 + _ROUNDING if view.graph.head[arc] < node else 1.0 - _ROUNDING
+    margin = 1.0 + ROUNDING if view.graph.head[arc] < node else 1.0 - ROUNDING
     return bool(
         view.map.onward[target, arc] < view.map.distance[target, node] * margin or arc == view.map.nearest[target, node]
     )

@@ -58,7 +58,7 @@ class Simulation(Simulator):
             calls=new_calls(
                 network.demand[: None if model.protocol == "virtual-call" else 0], len(ports), model.call_packets
             ),
-            desk=new_desk(graph),
+            desk=new_desk(graph, self._view.map),
             ledger=loop.Ledger(np.zeros(9), np.zeros((len(network.pairs), 4)), np.zeros(loop.BINS)),
             hop_limit=model.hop_limit or 0,
             redraws=model.sizes == "per-hop",
