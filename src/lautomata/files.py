@@ -13,7 +13,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from copy import deepcopy
 from functools import cached_property
 from itertools import islice
@@ -38,11 +39,25 @@ MAX_VALUES = 10_000_000
 """Cells of a table, or values of JSON."""
 
 
+_recorded: ContextVar[dict[Path, bytes]] = ContextVar("recorded")
+
+
+@contextmanager
+def recording() -> Iterator[dict[Path, bytes]]:
+    """Collect every file that the readers open inside the block, such as one that another file names."""
+    token = _recorded.set({})
+    try:
+        yield _recorded.get()
+    finally:
+        _recorded.reset(token)
+
+
 def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
     try:
         with Path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size or limit  # a pipe has none
             if size <= limit and len(data := file.read(size + 1)) <= limit:
+                _recorded.get({})[Path(path)] = data
                 return data
     except (OSError, ValueError) as error:
         raise InputError(f"cannot be read: {getattr(error, 'strerror', error)}.") from None

@@ -15,10 +15,10 @@ from lautomata.circuit.simulation import MAX_ERLANGS, Simulation
 from lautomata.circuit.thesis import random, thesis
 from lautomata.errors import check_number, located
 from lautomata.estimates import settle_seed
-from lautomata.network.plan import Pace, Plan, for_scenario, loaded, make_plan
+from lautomata.network.plan import PLAN_OPTIONS, Pace, Plan, for_scenario, loaded, make_plan
 from lautomata.network.planning import NetworkLike, as_network
 from lautomata.network.policy_names import policy_settings, resolve_policies
-from lautomata.network.replication import replicate
+from lautomata.network.replication import Experiment, replicate
 from lautomata.network.scenario import Event, LinkFailure
 from lautomata.network.topology import Topology
 from lautomata.parallel import Progress
@@ -74,29 +74,50 @@ def compare(
     >>> print(f"{result.blocking:.3f}, and Erlang B gives {result.bound.cut:.3f}")
     0.215 (0.214 to 0.216), and Erlang B gives 0.215
     """
-    chosen = resolve_policies(policies, Policy, POLICIES, options)
-    topology = _topology(network, scenario, load, circuit_rate)
-    holding = _checked(holding)
-    pace = _pace(topology, holding, holding_times)
-    model: dict[str, Any] = {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
-    planned = partial(make_plan, topology, pace, warmup=warmup, replications=replications, seed=settle_seed(seed))
-    plans = [planned(scenario=scenario, count=calls, duration=duration, watch=watch)]
+    shared: dict[str, Any] = {"warmup": warmup, "replications": replications, "watch": watch, "seed": settle_seed(seed)}
+    options |= {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables, **shared}
+    first, starters, settings = prepare(
+        network, policies, load=load, scenario=scenario, calls=calls, duration=duration, circuit_rate=circuit_rate, **options
+    )
+    plans = [first]
     if drill:
-        plans.append(
-            planned(
-                scenario=[LinkFailure(at=plans[0].duration / 2)], count=None, duration=plans[0].duration, watch=watch
-            )
-        )
-    settings = {"load": load, **model, "circuit_rate": circuit_rate} | policy_settings(chosen, options)
+        failure = [LinkFailure(at=first.duration / 2)]
+        plans.append(make_plan(first.topology, first.pace, scenario=failure, count=None, duration=first.duration, **shared))
 
     def carry_out(turn: int, plan: Plan) -> tuple[Result, ...]:
-        starters = [partial(Simulation, topology, policy, plan.seed, **model) for policy in chosen]
-        measured = replicate(plan, starters, jobs, progress and (lambda done: progress((turn + done) / len(plans))))
-        used = MappingProxyType(plan.settings() | settings)
-        return tuple(Result(policy.name, plan, each, used) for policy, each in zip(chosen, measured, strict=True))
+        seeded = [partial(starter, plan.seed) for starter in starters.values()]
+        measured = replicate(plan, seeded, jobs, progress and (lambda done: progress((turn + done) / len(plans))))
+        used = MappingProxyType({**plan.settings(), **settings})
+        return tuple(Result(name, plan, each, used) for name, each in zip(starters, measured, strict=True))
 
     main, *drilled = (carry_out(turn, plan) for turn, plan in enumerate(plans))
     return Comparison(main, Comparison(drilled[0]) if drilled else None)
+
+
+def prepare(
+    network: NetworkLike,
+    policies: Sequence[str | Policy],
+    *,
+    load: float = 1.0,
+    scenario: Sequence[Event] = (),
+    calls: int | None = None,
+    holding: float = HOLDING,
+    holding_times: str = "exponential",
+    freeze_tables: bool = False,
+    circuit_rate: float | None = None,
+    **options: Any,
+) -> Experiment:
+    """Check the options of `compare`, and return what it would run."""
+    sizing = {name: options.pop(name, None) for name in PLAN_OPTIONS}
+    chosen = resolve_policies(policies, Policy, POLICIES, options)
+    topology = _topology(network, scenario, load, circuit_rate)
+    holding = _checked(holding)
+    model: dict[str, Any] = {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
+    return Experiment(
+        make_plan(topology, _pace(topology, holding, holding_times), scenario=scenario, count=calls, **sizing),
+        {policy.name: partial(Simulation, topology, policy, **model) for policy in chosen},
+        {"load": load, **model, "circuit_rate": circuit_rate} | policy_settings(chosen, options),
+    )
 
 
 def simulate(network: NetworkLike, policy: str | Policy = "automata", **options: Any) -> Result:

@@ -18,6 +18,8 @@ from lautomata.network.simulator import aimed
 from lautomata.network.topology import Topology
 
 MAX_ARRIVALS = 10**12
+PLAN_OPTIONS = ("duration", "warmup", "replications", "seed", "watch")
+"""The options that both simulators hand to `make_plan` as they are."""
 _PATIENCE = 2_000_000
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 from threading import Event
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,20 @@ class Measurements:
     """Counts over all that was simulated, warm-up included."""
     simulation: Simulator
     """The first replication as it ended."""
+
+
+class Experiment(NamedTuple):
+    """A comparison whose options are checked, and of which nothing has run yet."""
+
+    plan: Plan
+    starters: Mapping[str, Callable[[int, int], Simulator]]
+    """By policy, what makes its simulator for a seed and a replication's number."""
+    settings: Mapping[str, Any]
+    """Those that the plan does not hold."""
+
+    def sample(self, policy: str, seed: int, replication: int) -> dict[str, float]:
+        """Return the main figures of one replication: the same as it gives among all the others."""
+        return _record(self.plan, self.starters[policy](seed, replication), lambda _: None, first=False).figures
 
 
 class _Record(NamedTuple):

@@ -9,10 +9,10 @@ from typing import Any
 
 from lautomata.errors import InputError, check_number, located
 from lautomata.estimates import settle_seed
-from lautomata.network.plan import Pace, Plan, for_scenario, loaded, make_plan
+from lautomata.network.plan import PLAN_OPTIONS, Pace, Plan, for_scenario, loaded, make_plan
 from lautomata.network.planning import NetworkLike, as_network
 from lautomata.network.policy_names import policy_settings, resolve_policies
-from lautomata.network.replication import Measurements, replicate
+from lautomata.network.replication import Experiment, replicate
 from lautomata.network.scenario import Event, conditions_at
 from lautomata.network.topology import Topology
 from lautomata.packet.adaptive import distance_vector, link_state, q_routing
@@ -76,27 +76,42 @@ def compare(
     >>> print(f"{result.delay.mean:.4f} s, and the M/M/1 formula gives {result.optimum.delay:.4f} s")
     0.0020 s, and the M/M/1 formula gives 0.0020 s
     """
-    model, options = _split(options)
-    chosen = resolve_policies(policies, Policy, POLICIES, options)
-    topology = _topology(network, scenario, load, model)
-    sizing: dict[str, Any] = {"count": packets, "duration": duration, "warmup": warmup, "replications": replications}
-    plan = make_plan(topology, _pace(topology, model), scenario=scenario, seed=seed, watch=watch, **sizing)
-    settings = MappingProxyType(plan.settings() | {"load": load} | asdict(model) | policy_settings(chosen, options))
-
-    def measure(plan: Plan, policies: Sequence[Policy], progress: Progress | None) -> list[Measurements]:
-        starters = [partial(Simulation, topology, policy, model, plan.seed) for policy in policies]
-        return replicate(plan, starters, jobs, progress)
-
-    measured = dict(zip([policy.name for policy in chosen], measure(plan, chosen, progress), strict=True))
+    options |= {"duration": duration, "warmup": warmup, "replications": replications, "watch": watch, "seed": seed}
+    plan, starters, given = prepare(network, policies, load=load, scenario=scenario, packets=packets, **options)
+    model, settings = _split(options)[0], MappingProxyType({**plan.settings(), **given})
+    seeded = [partial(starter, plan.seed) for starter in starters.values()]
+    measured = dict(zip(starters, replicate(plan, seeded, jobs, progress), strict=True))
     benchmark = None
     if optimum:
         formula, simulated = _hardest_phase(plan, model), None
         if math.isfinite(formula.delay) and not _formula_holds(formula, plan, model):
             brief = plan if "optimal" in measured else _shortened(plan)
-            reference = measured.get("optimal") or measure(brief, [optimal()], None)[0]
+            best = partial(Simulation, plan.topology, optimal(), model, plan.seed)
+            reference = measured.get("optimal") or replicate(brief, [best], jobs, None)[0]
             simulated = Result("optimal", brief, reference, settings, None)
         benchmark = Benchmark(formula, simulated)
     return Comparison(tuple(Result(name, plan, each, settings, benchmark) for name, each in measured.items()))
+
+
+def prepare(
+    network: NetworkLike,
+    policies: Sequence[str | Policy],
+    *,
+    load: float = 1.0,
+    scenario: Sequence[Event] = (),
+    packets: int | None = None,
+    **options: Any,
+) -> Experiment:
+    """Check the options of `compare`, and return what it would run."""
+    sizing = {name: options.pop(name, None) for name in PLAN_OPTIONS}
+    model, options = _split(options)
+    chosen = resolve_policies(policies, Policy, POLICIES, options)
+    topology = _topology(network, scenario, load, model)
+    return Experiment(
+        make_plan(topology, _pace(topology, model), scenario=scenario, count=packets, **sizing),
+        {policy.name: partial(Simulation, topology, policy, model) for policy in chosen},
+        {"load": load} | asdict(model) | policy_settings(chosen, options),
+    )
 
 
 def simulate(network: NetworkLike, policy: str | Policy = "automata", **options: Any) -> Result:

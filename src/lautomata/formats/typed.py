@@ -1,0 +1,88 @@
+"""What the options of `map` and `learn` mean as they are typed, on the command line or in a study."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from lautomata.errors import InputError, located
+from lautomata.files import PathLike
+from lautomata.formats import read_problem
+
+if TYPE_CHECKING:
+    from lautomata.mapping.problem import Problem
+    from lautomata.mapping.result import Result
+    from lautomata.mapping.tuning import Tuning
+
+
+def learning_arguments(typed: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of `learn`. Options that were left out are dropped, and lists of numbers are read."""
+    options = _given(typed, *typed)
+    for name in options.keys() & {"start", "exponent", "theta", "phi"}:
+        options[name] = _numbers(name, options[name])
+    if "penalties" in options or "phase" in options:
+        from lautomata.automata.learning import DEFAULT_PENALTIES
+
+        sets = [_numbers("penalties", text) for text in options.get("penalties", ())] or [list(DEFAULT_PENALTIES)]
+        options["penalties"] = sets if "phase" in options or len(sets) > 1 else sets[0]
+    return options
+
+
+def typed_problem(source: PathLike, typed: Mapping[str, Any]) -> "Problem":
+    """Read a task graph with its `edges`, and give it the `machines` and `bandwidth`."""
+    problem = read_problem(source, edges=typed.get("edges"))
+    if not _given(typed, "machines", "bandwidth"):
+        return problem
+    with located(source):
+        return problem.with_machines(typed.get("machines"), typed.get("bandwidth"))
+
+
+def map_as_typed(problem: "Problem", typed: Mapping[str, Any], **more: Any) -> "Result | Tuning":
+    """Solve, solve and schedule again, or tune, as the options ask. `more` goes to each of these."""
+    from lautomata import mapping
+
+    weights = named_figures("--minimize", typed.get("minimize"), default=1.0) or {"makespan": 1.0}
+    limits, slow = named_figures("--limit", typed.get("limit")), named_figures("--slow", typed.get("slow"))
+    options = {**typed, "limits": limits or None, "slow": slow or None}
+    solver, learning = options.get("solver", "automata"), options.get("learning", True)
+    searching = _given(options, "time", "iterations", "jobs")
+    solving = _given(options, "limits", "rule", "b", "credit")
+    changes = _given(options, "fail", "slow", "add", "like", "at", "move_cost")
+    if changes and not changes.keys() & {"fail", "slow", "add"}:
+        raise InputError("--at, --like and --move-cost need a change of machines. Give --fail, --slow or --add.")
+    more |= {"minimize": weights}
+    first = more | _given(options, "a", "seed")
+    if options.get("evaluator") is not None:
+        if searching or solving or changes or solver != "automata" or not learning:
+            raise InputError("--evaluator takes no options of the solvers. Set its budget with --evaluations.")
+        command = options["evaluator"]
+        if isinstance(command, str):
+            command = mapping.Command(command, **_given(options, "timeout"))
+        return mapping.tune(problem, command, **first, **_given(options, "evaluations"))
+    if _given(options, "evaluations", "timeout"):
+        raise InputError("--evaluations and --timeout need an --evaluator.")
+    result = mapping.solve(problem, solver, learning=learning, **first, **searching, **solving)
+    return mapping.remap(result, seed=result.settings["seed"], **more, **searching, **changes) if changes else result
+
+
+def named_figures(option: str, words: Sequence[str] | None, default: float | None = None) -> dict[str, float]:
+    """Read `name=number` pairs, given one to an option or joined by commas."""
+    figures = {}
+    for pair in ",".join(words).split(",") if words else ():
+        name, equals, number = pair.partition("=")
+        try:
+            figures[name.strip()] = float(number if equals or default is None else default)
+        except ValueError:
+            raise InputError(f'{option} "{pair}" is not a name, "=" and a number.') from None
+    return figures
+
+
+def _given(typed: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {name: typed[name] for name in names if typed.get(name) not in (None, (), [])}
+
+
+def _numbers(option: str, text: str) -> list[float]:
+    try:
+        return [float(word) for word in text.split(",")]
+    except ValueError:
+        raise InputError(
+            f"--{option} is {text!r:.60}, but must be numbers with commas between, such as 0.2,0.8."
+        ) from None

@@ -1,0 +1,153 @@
+"""Reads a study and checks all of it, before any work starts."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import lautomata
+from lautomata.errors import InputError, check_count, check_name, located
+from lautomata.files import PathLike, read_toml, recording
+from lautomata.study.jobs import JOBS, Job
+from lautomata.study.options import OPTIONS, REFUSED, checked
+from lautomata.study.places import Places, absolute
+from lautomata.study.sweep import Axis, Options, Sweep, label_of, repeated, worded
+
+MAX_COMBINATIONS = 100_000
+MAX_RUNS = 1_000_000
+MAX_AXES = 16
+DEFAULT_SEED = 0
+
+
+@dataclass(frozen=True)
+class Study:
+    """A checked study with the content of every file that it reads, which is all that a worker needs."""
+
+    name: str
+    sweep: Sweep
+    baseline: str | None
+    folder: Path
+    files: dict[Path, bytes]
+    figures: list[str]
+    """Those that say how well a run did. Less is better."""
+    notes: list[str]
+    versions: dict[str, str]
+
+    def header(self) -> dict[str, Any]:
+        """Return what the store keeps of the study."""
+        inputs = {
+            Path(os.path.relpath(path, self.folder)).as_posix(): hashlib.sha256(data).hexdigest()
+            for path, data in sorted(self.files.items())
+        }
+        kept = ("name", "baseline", "figures", "notes", "versions")
+        return {"sweep": self.sweep.to_dict(), "inputs": inputs} | {name: getattr(self, name) for name in kept}
+
+
+def versions() -> dict[str, str]:
+    """Return the releases on which results depend: ours, that of the random streams, and the built-in networks'."""
+    return {"lautomata": lautomata.__version__, "numpy": version("numpy"), "topohub": version("topohub")}
+
+
+def read_study(source: PathLike | Mapping[str, Any]) -> Study:
+    """Read a study's file, or the same keys in a dictionary, whose paths start from the working folder."""
+    if isinstance(source, Mapping):
+        return _study("study", _as_toml(source), Path.cwd())
+    with located(source):
+        return _study(Path(source).stem, read_toml(source), absolute(source).parent)
+
+
+def _as_toml(value: Any) -> Any:
+    """Let Python's callers give ranges, arrays and paths."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_toml(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple | range):
+        check_count("the length of a list", len(value), 0, MAX_COMBINATIONS)
+        return [_as_toml(item) for item in value]
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _study(name: str, data: dict[str, Any], folder: Path) -> Study:
+    if "job" not in data:
+        raise InputError(f'the key "job" is missing. Set it to one of {", ".join(JOBS)}.')
+    kind, baseline = check_name("job", str(data.pop("job")), JOBS), data.pop("baseline", None)
+    for key in data:
+        check_name("key", key, [*OPTIONS[kind], "sweep", "replications", "baseline"] + [key] * (key in REFUSED))
+    sweep = _sweep(kind, data)
+    job = JOBS[kind](sweep, Places(folder))
+    if baseline is not None:
+        rivals = rival_axis(sweep)
+        names = [str(label) for label in rivals.labels] if rivals else []
+        baseline = check_name("baseline", str(label_of(baseline)), names)
+    with recording() as read:
+        for combination in range(sweep.size):
+            with located(f"at {worded(sweep.labels(combination))}") if sweep.axes else nullcontext():
+                job.check(sweep.options(combination))
+    files = {absolute(path): content for path, content in read.items()}
+    return Study(name, sweep, baseline, folder, files, list(job.figures), list(job.notes), versions())
+
+
+def rival_axis(sweep: Sweep) -> Axis | None:
+    """Return the axis whose values are compared: the policies, rules or solvers, or else the last one of names."""
+    usual = [axis for axis in sweep.axes if axis.name == JOBS[sweep.job].rival and len(axis.labels) > 1]
+    named = [axis for axis in sweep.axes if len(axis.labels) > 1 and isinstance(axis.labels[0], str)]
+    named = [axis for axis in named if axis.name != JOBS[sweep.job].source]
+    return next(iter(usual + named[::-1]), None)
+
+
+def _sweep(kind: str, data: dict[str, Any]) -> Sweep:
+    job: type[Job] = JOBS[kind]
+    replications = check_count("replications", data.pop("replications", job.replications), 1, MAX_RUNS)
+    swept = data.pop("sweep", {})
+    if not isinstance(swept, dict):
+        raise InputError("sweep must be a table. Write [sweep], and under it lines such as load = [0.9, 1.1].")
+    for option in job.compared:  # what the command line compares when it is repeated
+        if isinstance(data.get(option), list) and option not in swept:
+            swept[option] = data.pop(option)
+    check_count("the number of entries in the sweep", len(swept), 0, MAX_AXES)
+    axes = [_axis(kind, name, values) for name, values in swept.items()]
+    setters = _setters(axes, data)
+    if job.usual_rivals() and job.rival not in setters.keys() | data.keys() | swept.keys():
+        axes.append(_axis(kind, job.rival, list(job.usual_rivals())))
+    sweep = Sweep(kind, {"seed": DEFAULT_SEED} | checked(kind, data), axes, replications)
+    check_count("the number of combinations", sweep.size, 1, MAX_COMBINATIONS)
+    check_count("the number of runs", sweep.size * replications, 1, MAX_RUNS)
+    return sweep
+
+
+def _axis(kind: str, name: str, values: Any) -> Axis:
+    with located(f"sweep.{name}"):
+        if not isinstance(values, list | dict) or not values:
+            raise InputError("give a list of one or more values, or a table of named cases.")
+        if name in ("replication", "error"):
+            raise InputError("results.csv has a column of that name. Choose another.")
+        if isinstance(values, dict):
+            return Axis(name, list(values), [_case(kind, label, options) for label, options in values.items()])
+        settings, labels = [checked(kind, {name: value}) for value in values], [label_of(value) for value in values]
+        if twice := repeated(labels):
+            raise InputError(f"{twice[0]} is listed twice. List it once, and set replications to repeat a run.")
+        return Axis(name, labels, settings)
+
+
+def _case(kind: str, label: str, options: Any) -> Options:
+    with located(f'case "{label}"'):
+        if not isinstance(options, dict):
+            raise InputError("a case is a table of options, such as { load = 1.2 }, or {} for no change.")
+        return checked(kind, options)
+
+
+def _setters(axes: list[Axis], fixed: Options) -> dict[str, str]:
+    """Return the axis that sets each swept option. Only a named case may override the top of the file."""
+    setters: dict[str, str] = {}
+    for axis in axes:
+        for option in dict.fromkeys(option for setting in axis.settings for option in setting):
+            if option in setters or (option == axis.name and option in fixed):
+                other = f"sweep.{setters[option]}" if option in setters else "the top of the file"
+                raise InputError(f"{option} is set by both {other} and sweep.{axis.name}. Keep one of them.")
+            setters[option] = axis.name
+    return setters

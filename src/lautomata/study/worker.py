@@ -1,0 +1,69 @@
+"""What a worker does. Run as a module, this is a local worker, which talks through its standard input and output."""
+
+import os
+import pickle
+import sys
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+from time import perf_counter
+from typing import Any
+
+from lautomata.errors import InputError
+from lautomata.study.definition import Study
+from lautomata.study.jobs import JOBS
+from lautomata.study.places import Places
+from lautomata.study.sweep import Outcome, Run
+from lautomata.summary import plain
+
+_SLICE_SECONDS = 0.2
+
+
+class Worker:
+    """Carries out runs from the `copy` of a study's files, so that editing the originals meanwhile changes nothing."""
+
+    def __init__(self, study: Study, copy: Path) -> None:
+        self._sweep, self._places = study.sweep, Places(study.folder, copy)
+        self._job = JOBS[study.sweep.job](study.sweep, self._places)
+
+    def work(self, batch: list[Run]) -> list[Outcome]:
+        """Do the first runs of a batch: at least one, and no more once a slice of time is over."""
+        outcomes, end = [], perf_counter() + _SLICE_SECONDS
+        for run in batch:
+            outcomes.append(self._outcome(run))
+            if perf_counter() > end:
+                break
+        return outcomes
+
+    def _outcome(self, run: Run) -> Outcome:
+        try:
+            return Outcome(run, plain(self._job.run(self._sweep.options(run.combination), run.replication)))
+        except Exception as error:
+            cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            return Outcome(run, [], self._places.original(cause))
+
+
+def _serve() -> None:
+    # What users' code reads or prints must not get mixed up with the messages.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    inbox: SimpleQueue[Any] = SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                inbox.put(pickle.load(requests))
+        finally:
+            os._exit(0)  # the study has ended or was killed, so stop even in the middle of a run
+
+    Thread(target=listen, daemon=True).start()
+    worker = Worker(*inbox.get())
+    while True:
+        pickle.dump(worker.work(inbox.get()), replies)
+        sys.stdout.flush()
+        replies.flush()
+
+
+if __name__ == "__main__":
+    _serve()
