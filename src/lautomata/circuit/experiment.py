@@ -77,12 +77,21 @@ def compare(
     shared: dict[str, Any] = {"warmup": warmup, "replications": replications, "watch": watch, "seed": settle_seed(seed)}
     options |= {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables, **shared}
     first, starters, settings = prepare(
-        network, policies, load=load, scenario=scenario, calls=calls, duration=duration, circuit_rate=circuit_rate, **options
+        network,
+        policies,
+        load=load,
+        scenario=scenario,
+        calls=calls,
+        duration=duration,
+        circuit_rate=circuit_rate,
+        **options,
     )
     plans = [first]
     if drill:
         failure = [LinkFailure(at=first.duration / 2)]
-        plans.append(make_plan(first.topology, first.pace, scenario=failure, count=None, duration=first.duration, **shared))
+        plans.append(
+            make_plan(first.topology, first.pace, scenario=failure, count=None, duration=first.duration, **shared)
+        )
 
     def carry_out(turn: int, plan: Plan) -> tuple[Result, ...]:
         seeded = [partial(starter, plan.seed) for starter in starters.values()]

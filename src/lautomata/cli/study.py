@@ -1,0 +1,60 @@
+"""`lautomata study`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lautomata.cli.common import Jobs, Json, progress_bar
+from lautomata.errors import printable
+
+
+def study(
+    file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="A job, its options, and those to sweep.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder for the results.  [default: the file's name with -results]"),
+    ] = None,
+    jobs: Jobs = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    check: Annotated[bool, typer.Option("--check", help="Check the study and count its runs, but run none.")] = False,
+    detail: Annotated[bool, typer.Option("--detail", help="Also show the paired differences.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Run a job for every combination of options, and write results.csv and report.html.
+
+    Each run is stored as it finishes, so the same command resumes a study. Exits with status 1 if a run fails.
+
+    \b
+    lautomata study examples/studies/telephone-general.toml --out results
+    lautomata study big.toml --out results --cluster tcp://head-node:8786
+    """
+    from lautomata.files import counted
+    from lautomata.report.terminal import show
+    from lautomata.study import run
+    from lautomata.study.definition import read_study
+    from lautomata.study.store import REPORT, RESULTS
+
+    if check:
+        sweep = read_study(file).sweep
+        runs, sound = sweep.size * sweep.replications, f"{printable(str(file))} is sound"
+        print(
+            f'{{"runs": {runs}}}'
+            if as_json
+            else f"{sound}: {counted(sweep.size, 'combination')}, {counted(runs, 'run')}."
+        )
+        return
+    folder = out or Path(f"{file.stem}-results")
+    try:
+        with progress_bar("Running") as progress:
+            result = run(file, folder, jobs=jobs, cluster=cluster, progress=progress)
+    except KeyboardInterrupt:
+        print("Interrupted. The finished runs are stored, and the same command does the rest.", file=sys.stderr)
+        raise
+    show(result, as_json=as_json, detail=detail)
+    print(printable(f"Results: {folder / RESULTS}"), printable(f"Report: {folder / REPORT}"), sep="\n", file=sys.stderr)
+    if result.failures:
+        raise typer.Exit(1)

@@ -1,0 +1,124 @@
+"""A study's curves, and the paired differences between them: one panel for each case."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from lautomata.drawing import GREY, band, canvas, colours, label, line
+from lautomata.estimates import Estimates
+from lautomata.study.grid import UNITS, Grid, is_numeric
+from lautomata.study.sweep import worded
+from lautomata.summary import Chart
+
+_PANELS = 12
+_CURVES = 20
+_POINTS = 1_000
+_MARKED = 30
+_MEANINGS = {
+    "load": "factor on all demands",
+    "a": "step on reward",
+    "b": "step on penalty",
+    "holding": "s",
+    "duration": "s",
+    "packet_size": "bytes",
+    "buffer": "packets",
+    "reserve": "circuits",
+    "iterations": "schedules tried",
+    "evaluations": "designs scored",
+    "blocking": "% of calls",
+    "loss": "% of packets",
+    "delay": "ms",
+    "penalty": "mean response, 0 to 1",
+    "makespan": "time units",
+}
+
+
+def charts(grid: Grid, figures: Sequence[str]) -> Iterator[Chart]:
+    spread = f"Means of {grid.replications:,} replications, with 95% intervals." * (grid.replications > 1)
+    for figure in figures:
+        curves = dict(zip(grid.rivals, grid.means(figure), strict=True))
+        title = figure + (f" against {grid.axes[-1].name}" if grid.axes else "")
+        yield Chart(figure, _capital(title), _drawn(grid, figure, curves, gaps=False), spread + _left_out(grid))
+        if grid.rival:
+            yield Chart(
+                f"{figure}-differences",
+                _capital(f"{figure} less that of {grid.baseline}"),
+                _drawn(grid, figure, grid.differences(figure, grid.baseline), gaps=True),
+                f"Below the line is better than {grid.baseline}. Runs are paired by replication, in which all meet the "
+                f"same random numbers. A gap whose interval crosses the line may be noise.{_left_out(grid)}",
+            )
+
+
+def _drawn(grid: Grid, figure: str, curves: Mapping[str, Estimates], *, gaps: bool) -> go.Figure:
+    along, length = grid.axes[-1] if grid.axes else None, _length(grid)
+    panels = range(0, min(len(grid.settings), _PANELS * length), length)
+    columns = min(len(panels), 3 if len(panels) > 4 else 2)
+    rows = -(-len(panels) // columns)
+    titles = [label(worded(dict(list(grid.settings[first].items())[:-1])), 110 // columns) for first in panels]
+    drawing = canvas(height=110 + 290 * rows, margin_t=80, scattermode="group", scattergap=0.5)
+    drawing.set_subplots(rows, columns, subplot_titles=titles, vertical_spacing=0.3 / rows, horizontal_spacing=0.08)
+    drawing.update_annotations(font_size=13).update_layout(legend={"yref": "container", "y": 1, "yanchor": "top"})
+    numeric = along is not None and is_numeric(along)
+    order = np.argsort(along.labels) if along and numeric else np.arange(length)
+    order = order[:: -(-length // _POINTS)]
+    x = np.array([along.labels[at] if numeric else label(along.labels[at]) for at in order] if along else [" "])
+    palette, scale = colours(grid.rivals), UNITS.get(figure, (1.0, ""))[0]
+    for number, first in enumerate(panels):
+        place = {"xaxis": f"x{number + 1}", "yaxis": f"y{number + 1}"}
+        shown = {
+            name: Estimates(*(scale * end[first + order] for end in (own.mean, own.low, own.high)))
+            for name, own in list(curves.items())[:_CURVES]
+        }
+        for name, y in shown.items():
+            trace = place | {"showlegend": number == 0 and bool(name)}
+            (_curve if numeric else _points)(drawing, x, y, name or figure, palette[name], trace)
+        row, column = (part + 1 for part in divmod(number, columns))
+        panel = drawing.get_subplot(row, column)
+        panel.xaxis.update(title=_titled(along.name) if along else "", **_scale(x) if numeric else {"type": "category"})
+        panel.yaxis.title = ("difference in " * gaps + _titled(figure)) * (column == 1)
+        if gaps:
+            panel.yaxis.update(zeroline=True, zerolinecolor=GREY, rangemode="tozero")
+        else:
+            panel.yaxis.update(_scale(np.concatenate([y.mean for y in shown.values()])))
+    return drawing
+
+
+def _curve(
+    drawing: go.Figure, x: np.ndarray, y: Estimates, name: str, colour: str, trace: Mapping[str, object]
+) -> None:
+    band(drawing, x, y, name, colour, mode="lines+markers" if len(x) <= _MARKED else "lines", **trace)
+
+
+def _points(
+    drawing: go.Figure, x: np.ndarray, y: Estimates, name: str, colour: str, trace: Mapping[str, object]
+) -> None:
+    bars = {"array": y.high - y.mean, "arrayminus": y.mean - y.low, "color": colour, "thickness": 1.5}
+    line(
+        drawing, x, y.mean, name, colour, mode="markers", marker_size=9, error_y=bars, offsetgroup=label(name), **trace
+    )
+
+
+def _scale(values: np.ndarray) -> dict[str, object]:
+    """Values that span decades get a logarithmic axis."""
+    known = values[np.isfinite(values)]
+    wide = len(known) > 0 and 0 < 30 * known.min() < known.max() and np.median(known) < known.max() / 4
+    return {"type": "log", "dtick": 1 if known.max() > 300 * known.min() else "D2"} if wide else {}
+
+
+def _length(grid: Grid) -> int:
+    return len(grid.axes[-1].labels) if grid.axes else 1
+
+
+def _left_out(grid: Grid) -> str:
+    partial = len(grid.settings) > _PANELS * _length(grid) or len(grid.rivals) > _CURVES or _length(grid) > _POINTS
+    limits = f"{_PANELS} panels, {_CURVES} curves and {_POINTS:,} points a curve"
+    return f" At most {limits} are drawn, and results.csv has the rest." * partial
+
+
+def _titled(name: str) -> str:
+    return label(f"{name} ({_MEANINGS[name]})" if name in _MEANINGS else name)
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

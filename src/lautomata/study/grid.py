@@ -1,0 +1,109 @@
+"""A study's figures as arrays, by setting, rival and replication. A setting is a combination less its rival."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lautomata.estimates import Estimate, Estimates, estimates
+from lautomata.study.definition import rival_axis
+from lautomata.study.sweep import Axis, Label, Outcome, Sweep
+
+_SHARES = ("blocking", "loss", "out_of_order", "utilisation", "penalty", "accuracy")
+
+
+class Lead(NamedTuple):
+    """The rivals with the least mean in a setting. The lead is `clear` if no paired interval reaches 0."""
+
+    rivals: list[str]
+    clear: bool
+
+
+class Grid:
+    """A sweep of seeds counts as more replications. The last of `axes` is the one to draw curves along."""
+
+    def __init__(self, sweep: Sweep, outcomes: Sequence[Outcome], baseline: str | None) -> None:
+        self._sweep, self._outcomes, self.rival = sweep, outcomes, rival_axis(sweep)
+        self._samples: dict[str, NDArray[np.float64]] = {}
+        self.rivals = [str(label) for label in self.rival.labels] if self.rival else [""]
+        self.baseline = baseline or self.rivals[0]
+        self.axes = [axis for axis in sweep.axes if axis is not self.rival and axis.name != "seed" and axis.labels[1:]]
+        if numeric := [axis for axis in self.axes if is_numeric(axis)]:
+            along = max(reversed(numeric), key=lambda axis: len(axis.labels))
+            self.axes = [axis for axis in self.axes if axis is not along] + [along]
+        names = [axis.name for axis in self.axes]
+        self.settings: list[dict[str, Label]] = [
+            dict(zip(names, labels, strict=True)) for labels in product(*(axis.labels for axis in self.axes))
+        ]
+        self.replications = sweep.size * sweep.replications // (len(self.settings) * len(self.rivals))
+
+    def samples(self, figure: str) -> NDArray[np.float64]:
+        """Return a figure by setting, rival and replication. Of a run's several rows, the least counts."""
+        if figure not in self._samples:
+            sweep = self._sweep
+            values = np.full((sweep.size, sweep.replications), np.nan)
+            for run, rows, _ in self._outcomes:
+                values[run] = min((row[figure] for row in rows if row.get(figure) is not None), default=math.nan)
+            names = [axis.name for axis in sweep.axes]
+            first = [names.index(axis.name) for axis in (*self.axes, self.rival) if axis]
+            ordered = np.moveaxis(values.reshape(*sweep.shape, -1), first, range(len(first)))
+            self._samples[figure] = ordered.reshape(len(self.settings), len(self.rivals), -1)
+        return self._samples[figure]
+
+    def means(self, figure: str) -> list[Estimates]:
+        """Return, for each rival, its estimate in each setting."""
+        samples = self.samples(figure)
+        least = -math.inf if (samples < 0).any() else 0.0
+        most = 1.0 if any(word in figure for word in _SHARES) and not (samples > 1).any() else math.inf
+        return [estimates(own.T, least, most) for own in samples.swapaxes(0, 1)]
+
+    def differences(self, figure: str, baseline: str) -> dict[str, Estimates]:
+        """Return each other rival less the baseline, replication by replication: they met the same random numbers."""
+        by_rival = dict(zip(self.rivals, self.samples(figure).swapaxes(0, 1), strict=True))
+        return {name: estimates((own - by_rival[baseline]).T) for name, own in by_rival.items() if name != baseline}
+
+    def leads(self, figure: str) -> list[Lead]:
+        samples, means = self.samples(figure), np.array([each.mean for each in self.means(figure)])
+        ranked = np.where(np.isnan(means), np.inf, means)
+        best, least = ranked.argmin(axis=0), ranked.min(axis=0)
+        gaps = samples - samples[np.arange(len(samples)), best][:, np.newaxis]
+        behind = np.array([estimates(own.T).low > 0 for own in gaps.swapaxes(0, 1)])
+        clear = behind.sum(axis=0) == len(self.rivals) - 1
+        return [
+            Lead([name for name, leads in zip(self.rivals, column, strict=True) if leads], bool(sure))
+            for column, sure in zip((means == least).T, clear, strict=True)
+        ]
+
+
+def is_numeric(axis: Axis) -> bool:
+    return not any(isinstance(label, str) for label in axis.labels)
+
+
+def shown(figure: str, value: Estimate | float, *, signed: bool = False) -> str:
+    """Word a figure in its unit.
+
+    >>> shown("blocking", Estimate(-0.0123, -0.02, -0.0046), signed=True), shown("delay", 0.0251)
+    ('-1.23% (-2 to -0.46)', '25.1 ms')
+    """
+    mean, low, high = (value.mean, value.low, value.high) if isinstance(value, Estimate) else (value, None, None)
+    if math.isnan(mean):
+        return "-"
+    scale, unit = UNITS.get(figure, (1.0, ""))
+
+    def number(amount: float) -> str:
+        digits = np.format_float_positional(amount * scale, 3 if unit else 5, fractional=False, trim="-")
+        return "+" * (signed and amount > 0) + digits
+
+    spread = "" if low is None or high is None else f" ({number(low)} to {number(high)})"
+    return f"{number(mean)}{unit}{spread}"
+
+
+UNITS = {
+    "blocking": (100.0, "%"),
+    "loss": (100.0, "%"),
+    **dict.fromkeys(("delay", "delay_median", "delay_p99"), (1e3, " ms")),
+}
+"""The factor and the unit with which tables and figures show these. results.csv holds shares and seconds."""

@@ -1,0 +1,251 @@
+"""How each job checks a combination of options, and turns one replication of it into rows."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from lautomata.errors import InputError, check_count, located
+from lautomata.estimates import stream
+from lautomata.files import read_bytes
+from lautomata.formats.typed import learning_arguments, map_as_typed, named_figures, typed_problem
+from lautomata.study.places import Places
+from lautomata.study.sweep import Options, Sweep
+
+if TYPE_CHECKING:
+    from lautomata.mapping.command import Command
+    from lautomata.network.replication import Experiment
+
+Rows = list[dict[str, Any]]
+T = TypeVar("T")
+
+
+class _Memo(Generic[T]):
+    """Keeps the last few answers of a function of options, since neighbouring runs share most of their set-up."""
+
+    def __init__(self, function: Callable[[Options], T]) -> None:
+        self._answer = lru_cache(maxsize=8)(lambda text: function(json.loads(text)))
+
+    def __call__(self, options: Options) -> T:
+        return self._answer(json.dumps(options, sort_keys=True))
+
+
+class Job(ABC):
+    """Checking a study also collects its `notes`, and the `figures` by which its runs are judged."""
+
+    source: ClassVar[str | None] = None
+    """The key of the command's argument."""
+    rival: ClassVar[str | None] = None
+    """The option whose values are compared."""
+    compared: ClassVar[tuple[str, ...]] = ()
+    """The options that the command compares when they are repeated."""
+    replications: ClassVar[int] = 1
+
+    def __init__(self, sweep: Sweep, places: Places) -> None:
+        self.sweep, self.places = sweep, places
+        self.figures: dict[str, None] = {}
+        self.notes: dict[str, None] = {}
+        self._checked: set[str] = set()
+
+    @classmethod
+    def usual_rivals(cls) -> Sequence[str]:
+        """Return what the command compares if it is told nothing."""
+        return ()
+
+    def check(self, options: Options) -> None:
+        if self.source and self.source not in options:
+            raise InputError(f'the key "{self.source}" is missing.')
+        if self._is_new(options, "seed"):
+            self._check(options)
+
+    def run(self, options: Options, replication: int) -> Rows:
+        """Replication 0 has the study's seed. Each row gives the seed with which the command repeats it."""
+        seed = int(stream(options["seed"], replication).integers(2**53)) if replication else options["seed"]
+        return [{"run_seed": seed} | row for row in self._run(options | {"seed": seed}, replication)]
+
+    @abstractmethod
+    def _check(self, options: Options) -> None: ...
+
+    @abstractmethod
+    def _run(self, options: Options, replication: int) -> Rows: ...
+
+    def _is_new(self, options: Options, *ignored: str) -> bool:
+        key, before = repr((ignored, _without(options, *ignored))), len(self._checked)
+        self._checked.add(key)
+        return len(self._checked) > before
+
+    def _found(self, figures: Sequence[str], notes: Sequence[str] = ()) -> None:
+        self.figures |= dict.fromkeys(figures)
+        self.notes |= dict.fromkeys(notes)
+
+    def _paths(self, options: Options, *names: str) -> Options:
+        return options | {name: str(self.places.path(options[name])) for name in names if name in options}
+
+    def _keep_program(self, command: "Command", folder: str = ".") -> None:
+        """Read the files that an evaluator's words name, so that they travel and a change in them is noticed."""
+        for word in command.words:
+            if (
+                not word.startswith("/")
+                and len(word) < 256
+                and (path := self.places.path(f"{folder}/{word}")).is_file()
+            ):
+                with located(path):
+                    read_bytes(path)
+
+
+class _Routing(Job):
+    source, rival, compared, replications = "network", "policy", ("policy",), 6
+    package: ClassVar[str]
+    headline: ClassVar[tuple[str, ...]]
+
+    def __init__(self, sweep: Sweep, places: Places) -> None:
+        super().__init__(sweep, places)
+        self._arguments, self._experiment = _Memo(self._read), _Memo(self._prepare)
+        swept = [axis for axis in sweep.axes if all(list(setting) == ["policy"] for setting in axis.settings)]
+        self._policies = list(dict.fromkeys(setting["policy"] for axis in swept for setting in axis.settings))
+
+    @classmethod
+    def usual_rivals(cls) -> Sequence[str]:
+        return list(import_module(f"lautomata.{cls.package}.experiment").DEFAULT_POLICIES)
+
+    def run(self, options: Options, replication: int) -> Rows:
+        """The replications are those of the command with the study's seed."""
+        return self._run(options, replication)
+
+    def _check(self, options: Options) -> None:
+        experiment, policy = self._prepared(options)
+        plan = experiment.plan
+        if self._is_new(options, "seed", "load", "calls", "packets", "duration", "warmup"):
+            experiment.starters[policy](0, 0)  # a policy may refuse a network
+        if ".py" in (entry := options.get("policy", "")):
+            read_bytes(self.places.path(f"{entry.rpartition('.py')[0]}.py"))
+        short = ["In some runs the warm-up is too short for the network to settle. Raise warmup, or leave it out."]
+        self._found(self.headline, [*plan.network.notes, *short * (plan.warmup < plan.pace.settling // 3)])
+
+    def _run(self, options: Options, replication: int) -> Rows:
+        experiment, policy = self._prepared(options)
+        return [experiment.sample(policy, options["seed"], replication)]
+
+    def _prepared(self, options: Options) -> "tuple[Experiment, str]":
+        """All policies are set up together, so that an option goes to those that take it, as on the command line."""
+        policy = options.get("policy", "automata")
+        policies = self._policies or [policy]
+        experiment = self._experiment(options | {"policy": policies, "seed": 0})
+        return experiment, list(experiment.starters)[policies.index(policy)]
+
+    def _read(self, options: Options) -> dict[str, Any]:
+        from lautomata.formats.routing import routing_arguments
+
+        options = self._paths(options, "demands", "scenario")
+        return routing_arguments(self.places.source(options.pop("network")), options)
+
+    def _prepare(self, options: Options) -> "Experiment":
+        policies = [str(self.places.path(entry)) if ".py" in entry else entry for entry in options.pop("policy")]
+        plain = {name: options.pop(name) for name in options.keys() & {"load", "calls", "packets", "warmup"}}
+        prepare = import_module(f"lautomata.{self.package}.experiment").prepare
+        experiment: Experiment = prepare(policies=policies, **self._arguments(options), **plain)
+        if len(experiment.starters) != len(policies):
+            raise InputError("a policy's file defines several policies. List each of them as FILE.py:NAME.")
+        return experiment
+
+
+class _Circuit(_Routing):
+    package, headline = "circuit", ("blocking",)
+
+
+class _Packet(_Routing):
+    package, headline = "packet", ("delay", "loss")
+
+
+class _Learn(Job):
+    rival, compared = "rule", ("rule", "a")
+
+    @classmethod
+    def usual_rivals(cls) -> Sequence[str]:
+        from lautomata.automata.learning import DEFAULT_RULES
+
+        return DEFAULT_RULES
+
+    def _check(self, options: Options) -> None:
+        from inspect import signature
+
+        from lautomata.automata.learning import MAX_PROBABILITIES, MAX_STEPS, learn
+
+        self._found(["penalty"])
+        steps, runs = (options.get(name, signature(learn).parameters[name].default) for name in ("steps", "runs"))
+        check_count("runs times steps", check_count("steps", steps, 1) * check_count("runs", runs, 1), 1, MAX_STEPS)
+        check_count("warmup", options.get("warmup", 0), 0, steps - 1)
+        if self._is_new(options, "seed", "steps", "warmup"):
+            trial = learn(**learning_arguments({"rule": "lri"} | options | {"steps": 1, "runs": 1, "warmup": 0}))
+            check_count("runs", runs, 1, MAX_PROBABILITIES // len(trial[0].share))
+
+    def _run(self, options: Options, replication: int) -> Rows:
+        from lautomata.automata.learning import learn
+
+        whole = learn(**learning_arguments({"rule": "lri"} | options), jobs=1)
+        result = whole[0]
+        row = {
+            "penalty": result.penalty.mean,
+            "predicted_penalty": result.predicted_penalty,
+            "chance": whole.chance.mean,
+            "accuracy": result.accuracy and result.accuracy.mean,
+        }
+        for name, passage in (("converged", result.convergence), ("adjusted", result.adjustment)):
+            if passage:
+                row |= {name: passage.reached, f"{name}_steps": passage.steps and passage.steps.mean}
+        return [row | {f"share_{action}": share for action, share in enumerate(result.share.mean.tolist())}]
+
+
+class _Map(Job):
+    source, rival = "problem", "solver"
+
+    def __init__(self, sweep: Sweep, places: Places) -> None:
+        super().__init__(sweep, places)
+        self._problem = _Memo(lambda given: typed_problem(places.source(given["problem"]), self._paths(given, "edges")))
+        self._solvers = {sweep.fixed.get("solver")} | {s.get("solver") for axis in sweep.axes for s in axis.settings}
+
+    def _check(self, options: Options) -> None:
+        if "evaluator" in options:
+            self._keep_program(self._command(options))
+            check_count("evaluations", options.get("evaluations", 1), 1, 10**8)
+            self._found(["cost"], self._solve(options | {"evaluations": 1}, lambda _: 1.0).notes)
+            return
+        trial = self._solve(options | {"iterations": 0})
+        if "iterations" not in options and ("iterations" in trial.settings or options.keys() & {"fail", "slow", "add"}):
+            raise InputError('the key "iterations" is missing. A search in a study is bounded by work, not by time.')
+        self._found(list(named_figures("minimize", options.get("minimize"), 1.0)) or ["makespan"], trial.problem.notes)
+
+    def _run(self, options: Options, replication: int) -> Rows:
+        if "evaluator" in options:
+            import numpy as np
+
+            costs = self._solve(options, self._command(options)).costs
+            known = costs[~np.isnan(costs)]
+            last = known[-max(1, len(known) // 10) :]
+            return [{"cost": last.mean(), "least_cost": known.min(), "failed_evaluations": len(costs) - len(known)}]
+        result = self._solve(options | {"jobs": 1})
+        about = {"bound": result.bound, "heft_makespan": result.heft["makespan"], "gap": result.gap}
+        return [{**result.metrics, **about, "feasible": int(result.feasible), "iterations_done": result.iterations}]
+
+    def _solve(self, options: Options, evaluator: Any = None) -> Any:
+        problem = self._problem(
+            {key: options[key] for key in options.keys() & {"problem", "edges", "machines", "bandwidth"}}
+        )
+        if "slides" in self._solvers and options.get("solver") != "slides":  # beside it, the others ignore its options
+            options = _without(options, "rule", "b", "credit")
+        return map_as_typed(problem, options | {"evaluator": evaluator})
+
+    def _command(self, options: Options) -> "Command":
+        from lautomata.mapping.command import Command
+
+        timeout = {name: options[name] for name in options.keys() & {"timeout"}}
+        return Command(options["evaluator"], folder=self.places.workplace(), **timeout)
+
+
+def _without(options: Options, *names: str) -> Options:
+    return {name: value for name, value in options.items() if name not in names}
+
+
+JOBS: dict[str, type[Job]] = {"circuit": _Circuit, "packet": _Packet, "map": _Map, "learn": _Learn}
