@@ -1,4 +1,4 @@
-"""What the options of `map` and `learn` mean as they are typed, on the command line or in a study."""
+"""What the options of `learn`, `map` and `trade` mean as they are typed, on the command line or in a study."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -61,6 +61,17 @@ def map_as_typed(problem: "Problem", typed: Mapping[str, Any], **more: Any) -> "
         raise InputError("--evaluations and --timeout need an --evaluator.")
     result = mapping.solve(problem, solver, learning=learning, **first, **searching, **solving)
     return mapping.remap(result, seed=result.settings["seed"], **more, **searching, **changes) if changes else result
+
+
+def trade_arguments(typed: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of `trade.solve`, with the goals read from their words."""
+    options = _given(typed, *typed)
+    for name in options.keys() & {"minimize", "maximize"}:
+        options[name] = [word.strip() for word in ",".join(options[name]).split(",")]
+    for name, argument in (("limit", "limits"), ("at_least", "at_least"), ("weight", "weights")):
+        if name in options:
+            options[argument] = named_figures(f"--{name.replace('_', '-')}", options.pop(name))
+    return options
 
 
 def named_figures(option: str, words: Sequence[str] | None, default: float | None = None) -> dict[str, float]:

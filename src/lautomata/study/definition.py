@@ -32,8 +32,8 @@ class Study:
     baseline: str | None
     folder: Path
     files: dict[Path, bytes]
-    figures: list[str]
-    """Those that say how well a run did. Less is better."""
+    figures: dict[str, str]
+    """Those that say how well a run did, each with what is best: "least" or "most"."""
     notes: list[str]
     versions: dict[str, str]
 
@@ -89,7 +89,7 @@ def _study(name: str, data: dict[str, Any], folder: Path) -> Study:
             with located(f"at {worded(sweep.labels(combination))}") if sweep.axes else nullcontext():
                 job.check(sweep.options(combination))
     files = {absolute(path): content for path, content in read.items()}
-    return Study(name, sweep, baseline, folder, files, list(job.figures), list(job.notes), versions())
+    return Study(name, sweep, baseline, folder, files, job.figures, list(job.notes), versions())
 
 
 def rival_axis(sweep: Sweep) -> Axis | None:
@@ -127,7 +127,7 @@ def _axis(kind: str, name: str, values: Any) -> Axis:
         if name in ("replication", "error"):
             raise InputError("results.csv has a column of that name. Choose another.")
         if isinstance(values, dict):
-            return Axis(name, list(values), [_case(kind, label, options) for label, options in values.items()])
+            return Axis(name, list(values), [_case(kind, label, options) for label, options in values.items()], True)
         settings, labels = [checked(kind, {name: value}) for value in values], [label_of(value) for value in values]
         if twice := repeated(labels):
             raise InputError(f"{twice[0]} is listed twice. List it once, and set replications to repeat a run.")
@@ -146,7 +146,7 @@ def _setters(axes: list[Axis], fixed: Options) -> dict[str, str]:
     setters: dict[str, str] = {}
     for axis in axes:
         for option in dict.fromkeys(option for setting in axis.settings for option in setting):
-            if option in setters or (option == axis.name and option in fixed):
+            if option in setters or (not axis.cases and option in fixed):
                 other = f"sweep.{setters[option]}" if option in setters else "the top of the file"
                 raise InputError(f"{option} is set by both {other} and sweep.{axis.name}. Keep one of them.")
             setters[option] = axis.name

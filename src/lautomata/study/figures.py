@@ -8,11 +8,12 @@ import plotly.graph_objects as go
 from lautomata.drawing import GREY, band, canvas, colours, label, line
 from lautomata.estimates import Estimates
 from lautomata.study.grid import UNITS, Grid, is_numeric
-from lautomata.study.sweep import worded
+from lautomata.study.sweep import Outcome, Sweep, worded
 from lautomata.summary import Chart
 
 _PANELS = 12
 _CURVES = 20
+_FRONTS = 10
 _POINTS = 1_000
 _MARKED = 30
 _MEANINGS = {
@@ -43,11 +44,23 @@ def charts(grid: Grid, figures: Sequence[str]) -> Iterator[Chart]:
         if grid.rival:
             yield Chart(
                 f"{figure}-differences",
-                _capital(f"{figure} less that of {grid.baseline}"),
+                _capital(f"{figure} minus that of {grid.baseline}"),
                 _drawn(grid, figure, grid.differences(figure, grid.baseline), gaps=True),
-                f"Below the line is better than {grid.baseline}. Runs are paired by replication, in which all meet the "
-                f"same random numbers. A gap whose interval crosses the line may be noise.{_left_out(grid)}",
+                f"{'Above' if figure in grid.most else 'Below'} zero is better than {grid.baseline}. Runs are paired "
+                f"by replication and seed. A gap whose interval holds zero may be noise.{_left_out(grid)}",
             )
+
+
+def fronts(sweep: Sweep, outcomes: Sequence[Outcome], objectives: Sequence[str]) -> Chart:
+    """Draw the front of each combination's first replication, in its first two objectives."""
+    firsts = [outcome for outcome in outcomes if outcome.run.replication == 0 and outcome.rows][:_FRONTS]
+    names = [worded(sweep.labels(outcome.run.combination)) or "front" for outcome in firsts]
+    drawing, palette = canvas(*map(_titled, objectives[:2]), height=460), colours(names)
+    for name, outcome in zip(names, firsts, strict=True):
+        x, y = (np.array([row.get(objective) for row in outcome.rows], dtype=float) for objective in objectives[:2])
+        line(drawing, x, y, name, palette[name], mode="markers", marker={"size": 7, "opacity": 0.75})
+    more = f" The first {_FRONTS} combinations are drawn." * (sweep.size > _FRONTS)
+    return Chart("fronts", "The fronts", drawing, f"Each point is a design from the first replication.{more}")
 
 
 def _drawn(grid: Grid, figure: str, curves: Mapping[str, Estimates], *, gaps: bool) -> go.Figure:
@@ -55,11 +68,13 @@ def _drawn(grid: Grid, figure: str, curves: Mapping[str, Estimates], *, gaps: bo
     panels = range(0, min(len(grid.settings), _PANELS * length), length)
     columns = min(len(panels), 3 if len(panels) > 4 else 2)
     rows = -(-len(panels) // columns)
-    titles = [label(worded(dict(list(grid.settings[first].items())[:-1])), 110 // columns) for first in panels]
-    drawing = canvas(height=110 + 290 * rows, margin_t=80, scattermode="group", scattergap=0.5)
+    titles = [label(_panel_title(grid, first), 130 // columns) for first in panels]
+    drawing = canvas(height=110 + 290 * rows, margin_t=60)
     drawing.set_subplots(rows, columns, subplot_titles=titles, vertical_spacing=0.3 / rows, horizontal_spacing=0.08)
     drawing.update_annotations(font_size=13).update_layout(legend={"yref": "container", "y": 1, "yanchor": "top"})
     numeric = along is not None and is_numeric(along)
+    if not numeric:
+        drawing.update_layout(scattermode="group", scattergap=0.5)
     order = np.argsort(along.labels) if along and numeric else np.arange(length)
     order = order[:: -(-length // _POINTS)]
     x = np.array([along.labels[at] if numeric else label(along.labels[at]) for at in order] if along else [" "])
@@ -76,7 +91,7 @@ def _drawn(grid: Grid, figure: str, curves: Mapping[str, Estimates], *, gaps: bo
         row, column = (part + 1 for part in divmod(number, columns))
         panel = drawing.get_subplot(row, column)
         panel.xaxis.update(title=_titled(along.name) if along else "", **_scale(x) if numeric else {"type": "category"})
-        panel.yaxis.title = ("difference in " * gaps + _titled(figure)) * (column == 1)
+        panel.yaxis.title = _titled(figure, "difference" if gaps else figure) * (column == 1)
         if gaps:
             panel.yaxis.update(zeroline=True, zerolinecolor=GREY, rangemode="tozero")
         else:
@@ -116,8 +131,13 @@ def _left_out(grid: Grid) -> str:
     return f" At most {limits} are drawn, and results.csv has the rest." * partial
 
 
-def _titled(name: str) -> str:
-    return label(f"{name} ({_MEANINGS[name]})" if name in _MEANINGS else name)
+def _panel_title(grid: Grid, setting: int) -> str:
+    values = ((axis, grid.settings[setting][axis.name]) for axis in grid.axes[:-1])
+    return ", ".join(str(value) if axis.cases else worded({axis.name: value}) for axis, value in values)
+
+
+def _titled(name: str, word: str | None = None) -> str:
+    return label((word or name) + (f" ({_MEANINGS[name]})" if name in _MEANINGS else ""))
 
 
 def _capital(text: str) -> str:

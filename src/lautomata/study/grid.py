@@ -1,7 +1,7 @@
 """A study's figures as arrays, by setting, rival and replication. A setting is a combination less its rival."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -13,10 +13,16 @@ from lautomata.study.definition import rival_axis
 from lautomata.study.sweep import Axis, Label, Outcome, Sweep
 
 _SHARES = ("blocking", "loss", "out_of_order", "utilisation", "penalty", "accuracy")
+UNITS = {
+    "blocking": (100.0, "%"),
+    "loss": (100.0, "%"),
+    "delay": (1e3, " ms"),
+}
+"""The factor and the unit with which tables and figures show these. results.csv holds shares and seconds."""
 
 
 class Lead(NamedTuple):
-    """The rivals with the least mean in a setting. The lead is `clear` if no paired interval reaches 0."""
+    """The rivals with the best mean in a setting. The lead is `clear` if no paired interval reaches 0."""
 
     rivals: list[str]
     clear: bool
@@ -25,8 +31,12 @@ class Lead(NamedTuple):
 class Grid:
     """A sweep of seeds counts as more replications. The last of `axes` is the one to draw curves along."""
 
-    def __init__(self, sweep: Sweep, outcomes: Sequence[Outcome], baseline: str | None) -> None:
+    def __init__(
+        self, sweep: Sweep, outcomes: Sequence[Outcome], best: Mapping[str, str], baseline: str | None
+    ) -> None:
         self._sweep, self._outcomes, self.rival = sweep, outcomes, rival_axis(sweep)
+        self.most = {figure for figure, end in best.items() if end == "most"}
+        """The figures of which more is better."""
         self._samples: dict[str, NDArray[np.float64]] = {}
         self.rivals = [str(label) for label in self.rival.labels] if self.rival else [""]
         self.baseline = baseline or self.rivals[0]
@@ -41,12 +51,12 @@ class Grid:
         self.replications = sweep.size * sweep.replications // (len(self.settings) * len(self.rivals))
 
     def samples(self, figure: str) -> NDArray[np.float64]:
-        """Return a figure by setting, rival and replication. Of a run's several rows, the least counts."""
+        """Return a figure by setting, rival and replication. Of a run's several rows, the best counts."""
         if figure not in self._samples:
-            sweep = self._sweep
+            sweep, best = self._sweep, max if figure in self.most else min
             values = np.full((sweep.size, sweep.replications), np.nan)
             for run, rows, _ in self._outcomes:
-                values[run] = min((row[figure] for row in rows if row.get(figure) is not None), default=math.nan)
+                values[run] = best((row[figure] for row in rows if row.get(figure) is not None), default=math.nan)
             names = [axis.name for axis in sweep.axes]
             first = [names.index(axis.name) for axis in (*self.axes, self.rival) if axis]
             ordered = np.moveaxis(values.reshape(*sweep.shape, -1), first, range(len(first)))
@@ -66,7 +76,8 @@ class Grid:
         return {name: estimates((own - by_rival[baseline]).T) for name, own in by_rival.items() if name != baseline}
 
     def leads(self, figure: str) -> list[Lead]:
-        samples, means = self.samples(figure), np.array([each.mean for each in self.means(figure)])
+        sign = -1 if figure in self.most else 1
+        samples, means = sign * self.samples(figure), sign * np.array([each.mean for each in self.means(figure)])
         ranked = np.where(np.isnan(means), np.inf, means)
         best, least = ranked.argmin(axis=0), ranked.min(axis=0)
         gaps = samples - samples[np.arange(len(samples)), best][:, np.newaxis]
@@ -82,28 +93,34 @@ def is_numeric(axis: Axis) -> bool:
     return not any(isinstance(label, str) for label in axis.labels)
 
 
-def shown(figure: str, value: Estimate | float, *, signed: bool = False) -> str:
+def shown(figure: str, value: Estimate | float) -> str:
     """Word a figure in its unit.
 
-    >>> shown("blocking", Estimate(-0.0123, -0.02, -0.0046), signed=True), shown("delay", 0.0251)
-    ('-1.23% (-2 to -0.46)', '25.1 ms')
+    >>> shown("blocking", Estimate(0.0123, 0.0046, 0.02)), shown("delay", 0.0251)
+    ('1.23% (0.46 to 2)', '25.1 ms')
     """
     mean, low, high = (value.mean, value.low, value.high) if isinstance(value, Estimate) else (value, None, None)
     if math.isnan(mean):
         return "-"
     scale, unit = UNITS.get(figure, (1.0, ""))
-
-    def number(amount: float) -> str:
-        digits = np.format_float_positional(amount * scale, 3 if unit else 5, fractional=False, trim="-")
-        return "+" * (signed and amount > 0) + digits
-
-    spread = "" if low is None or high is None else f" ({number(low)} to {number(high)})"
-    return f"{number(mean)}{unit}{spread}"
+    digits = 3 if unit else 5
+    spread = (
+        "" if low is None or high is None else f" ({_number(low * scale, digits)} to {_number(high * scale, digits)})"
+    )
+    return f"{_number(mean * scale, digits)}{unit}{spread}"
 
 
-UNITS = {
-    "blocking": (100.0, "%"),
-    "loss": (100.0, "%"),
-    **dict.fromkeys(("delay", "delay_median", "delay_p99"), (1e3, " ms")),
-}
-"""The factor and the unit with which tables and figures show these. results.csv holds shares and seconds."""
+def shown_gap(figure: str, gap: Estimate) -> str:
+    """Word a difference, whose interval is symmetric.
+
+    >>> shown_gap("blocking", Estimate(0.0123, 0.0046, 0.02))
+    '+1.23% ± 0.77'
+    """
+    reach = "" if gap.high is None else f" ± {_number((gap.high - gap.mean) * UNITS.get(figure, (1.0,))[0], 2)}"
+    return "+" * (gap.mean > 0) + shown(figure, gap.mean) + reach
+
+
+def _number(amount: float, digits: int) -> str:
+    if amount and not 1e-6 < abs(amount) < 1e12:
+        return f"{amount:.{digits}g}"
+    return np.format_float_positional(amount, digits, fractional=False, trim="-")

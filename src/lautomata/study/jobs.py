@@ -1,16 +1,19 @@
 """How each job checks a combination of options, and turns one replication of it into rows."""
 
 import json
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+import numpy as np
+
 from lautomata.errors import InputError, check_count, located
 from lautomata.estimates import stream
 from lautomata.files import read_bytes
-from lautomata.formats.typed import learning_arguments, map_as_typed, named_figures, typed_problem
+from lautomata.formats.typed import learning_arguments, map_as_typed, trade_arguments, typed_problem
 from lautomata.study.places import Places
 from lautomata.study.sweep import Options, Sweep
 
@@ -45,7 +48,7 @@ class Job(ABC):
 
     def __init__(self, sweep: Sweep, places: Places) -> None:
         self.sweep, self.places = sweep, places
-        self.figures: dict[str, None] = {}
+        self.figures: dict[str, str] = {}
         self.notes: dict[str, None] = {}
         self._checked: set[str] = set()
 
@@ -77,22 +80,11 @@ class Job(ABC):
         return len(self._checked) > before
 
     def _found(self, figures: Sequence[str], notes: Sequence[str] = ()) -> None:
-        self.figures |= dict.fromkeys(figures)
+        self.figures |= dict.fromkeys(figures, "least")
         self.notes |= dict.fromkeys(notes)
 
     def _paths(self, options: Options, *names: str) -> Options:
         return options | {name: str(self.places.path(options[name])) for name in names if name in options}
-
-    def _keep_program(self, command: "Command", folder: str = ".") -> None:
-        """Read the files that an evaluator's words name, so that they travel and a change in them is noticed."""
-        for word in command.words:
-            if (
-                not word.startswith("/")
-                and len(word) < 256
-                and (path := self.places.path(f"{folder}/{word}")).is_file()
-            ):
-                with located(path):
-                    read_bytes(path)
 
 
 class _Routing(Job):
@@ -198,30 +190,56 @@ class _Learn(Job):
         return [row | {f"share_{action}": share for action, share in enumerate(result.share.mean.tolist())}]
 
 
-class _Map(Job):
+class _Search(Job):
     source, rival = "problem", "solver"
 
     def __init__(self, sweep: Sweep, places: Places) -> None:
         super().__init__(sweep, places)
+        settings = [sweep.fixed, *(setting for axis in sweep.axes for setting in axis.settings)]
+        self._has_slides = any(setting.get("solver") == "slides" for setting in settings)
+
+    def _own(self, options: Options) -> Options:
+        """Beside slides, the other solvers ignore the options that only it takes."""
+        beside = self._has_slides and options.get("solver") != "slides"
+        return _without(options, "rule", "b", "credit") if beside else options
+
+    def _command(self, options: Options) -> "Command | None":
+        from lautomata.mapping.command import Command
+
+        if "evaluator" not in options:
+            return None
+        return Command(options["evaluator"], folder=self.places.workplace(), **_only(options, "timeout"))
+
+    def _stand_in(self, options: Options, answer: Any) -> Callable[[Any], Any] | None:
+        """Check the evaluator without running it, and return a function to take its place in a trial."""
+        if (command := self._command(options)) is None:
+            return None
+        # The files that it names are inputs: they travel, and a change in them is noticed.
+        for word in command.words:
+            if not os.path.isabs(word) and os.path.isfile(path := self.places.path(word)):  # noqa: PTH113, PTH117
+                with located(path):
+                    read_bytes(path)
+        return lambda _: answer
+
+
+class _Map(_Search):
+    def __init__(self, sweep: Sweep, places: Places) -> None:
+        super().__init__(sweep, places)
         self._problem = _Memo(lambda given: typed_problem(places.source(given["problem"]), self._paths(given, "edges")))
-        self._solvers = {sweep.fixed.get("solver")} | {s.get("solver") for axis in sweep.axes for s in axis.settings}
 
     def _check(self, options: Options) -> None:
-        if "evaluator" in options:
-            self._keep_program(self._command(options))
+        if evaluator := self._stand_in(options, 1.0):
             check_count("evaluations", options.get("evaluations", 1), 1, 10**8)
-            self._found(["cost"], self._solve(options | {"evaluations": 1}, lambda _: 1.0).notes)
+            self._found(["cost"], self._solve(options | {"evaluations": 1}, evaluator).notes)
             return
         trial = self._solve(options | {"iterations": 0})
-        if "iterations" not in options and ("iterations" in trial.settings or options.keys() & {"fail", "slow", "add"}):
+        if "iterations" not in options and ("iterations" in trial.settings or _only(options, "fail", "slow", "add")):
             raise InputError('the key "iterations" is missing. A search in a study is bounded by work, not by time.')
-        self._found(list(named_figures("minimize", options.get("minimize"), 1.0)) or ["makespan"], trial.problem.notes)
+        self._found(list(trial.settings["minimize"]), trial.problem.notes)
 
     def _run(self, options: Options, replication: int) -> Rows:
-        if "evaluator" in options:
-            import numpy as np
-
-            costs = self._solve(options, self._command(options)).costs
+        if command := self._command(options):
+            costs = self._solve(options, command).costs
             known = costs[~np.isnan(costs)]
             last = known[-max(1, len(known) // 10) :]
             return [{"cost": last.mean(), "least_cost": known.min(), "failed_evaluations": len(costs) - len(known)}]
@@ -230,22 +248,47 @@ class _Map(Job):
         return [{**result.metrics, **about, "feasible": int(result.feasible), "iterations_done": result.iterations}]
 
     def _solve(self, options: Options, evaluator: Any = None) -> Any:
-        problem = self._problem(
-            {key: options[key] for key in options.keys() & {"problem", "edges", "machines", "bandwidth"}}
-        )
-        if "slides" in self._solvers and options.get("solver") != "slides":  # beside it, the others ignore its options
-            options = _without(options, "rule", "b", "credit")
-        return map_as_typed(problem, options | {"evaluator": evaluator})
+        problem = self._problem(_only(options, "problem", "edges", "machines", "bandwidth"))
+        return map_as_typed(problem, self._own(options) | {"evaluator": evaluator})
 
-    def _command(self, options: Options) -> "Command":
-        from lautomata.mapping.command import Command
 
-        timeout = {name: options[name] for name in options.keys() & {"timeout"}}
-        return Command(options["evaluator"], folder=self.places.workplace(), **timeout)
+class _Trade(_Search):
+    def __init__(self, sweep: Sweep, places: Places) -> None:
+        from lautomata.formats.trade_file import read_trade
+
+        super().__init__(sweep, places)
+        self._problem = _Memo(lambda given: read_trade(places.source(given["problem"])))
+
+    def _check(self, options: Options) -> None:
+        check_count("evaluations", options.get("evaluations", 1), 1)
+        if "timeout" in options and "evaluator" not in options:
+            raise InputError("timeout needs an evaluator.")
+        evaluator = self._stand_in(options, dict.fromkeys(self._problem(_only(options, "problem")).own, 1.0))
+        problem = self._solve(options | {"evaluations": 1, "iterations": 0}, evaluator).problem
+        self._found(problem.goals.objectives, problem.notes)
+        self.figures |= dict.fromkeys(problem.goals.maximize, "most")
+
+    def _run(self, options: Options, replication: int) -> Rows:
+        result = self._solve(options, self._command(options))
+        about = {"designs_scored": result.evaluations, "front_size": len(result.front)}
+        return [
+            {**about, "design": number, **each.metrics, **{f"slot {slot}": part for slot, part in each.design.items()}}
+            for number, each in enumerate(result.front)
+        ] or [about]
+
+    def _solve(self, options: Options, evaluator: Any) -> Any:
+        from lautomata.trade.solving import solve
+
+        arguments = trade_arguments(_without(self._own(options), "problem", "evaluator", "timeout"))
+        return solve(self._problem(_only(options, "problem")), evaluator=evaluator, jobs=1, **arguments)
+
+
+def _only(options: Options, *names: str) -> Options:
+    return {name: options[name] for name in names if name in options}
 
 
 def _without(options: Options, *names: str) -> Options:
     return {name: value for name, value in options.items() if name not in names}
 
 
-JOBS: dict[str, type[Job]] = {"circuit": _Circuit, "packet": _Packet, "map": _Map, "learn": _Learn}
+JOBS: dict[str, type[Job]] = {"circuit": _Circuit, "packet": _Packet, "map": _Map, "trade": _Trade, "learn": _Learn}

@@ -28,6 +28,8 @@ class LocalWorkers:
 
     def __init__(self, study: Study, copy: Path, count: int) -> None:
         self._greeting, self._count = pickle.dumps((study, copy)), count
+        self._unready = 0
+        """The processes started since the last one that got as far as taking work."""
         self._started: list[_Process] = []
         self._idle: list[_Process] = []
         self._answers: SimpleQueue[tuple[_Process, list[Run], list[Outcome] | None]] = SimpleQueue()
@@ -43,6 +45,10 @@ class LocalWorkers:
         process, batch, outcomes = self._answers.get()
         if outcomes is None:
             self._end(process)
+            if self._unready > 2 * self._count:
+                raise InputError(
+                    "the worker processes end as they start. Check the memory that is free, or lower --jobs."
+                )
         else:
             self._idle.append(process)
         return batch, outcomes
@@ -63,6 +69,7 @@ class LocalWorkers:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._started.append(process)
+        self._unready += 1
         return process
 
     def _ask(self, process: _Process, greeting: bytes, batch: list[Run]) -> None:
@@ -72,6 +79,9 @@ class LocalWorkers:
         with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):  # the ways in which a death shows
             process.stdin.write(greeting + pickle.dumps(batch))
             process.stdin.flush()
+            if greeting:
+                pickle.load(process.stdout)
+                self._unready = 0
             outcomes = pickle.load(process.stdout)
         self._answers.put((process, batch, outcomes))
 

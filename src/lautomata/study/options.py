@@ -69,7 +69,13 @@ OPTIONS: Mapping[str, Mapping[str, Any]] = {
         (Count, "iterations evaluations"),
         (StrictBool, "learning"),
     ),
-    "trade": _typed((str, "study"), (Count, "evaluations")),
+    "trade": _typed(
+        (str, "problem solver rule evaluator"),
+        (Words, "minimize maximize limit at_least weight"),
+        (Number, "a b timeout"),
+        (Count, "evaluations iterations batch"),
+        (StrictBool, "learning"),
+    ),
     "learn": _typed(
         (str, "rule responses"),
         (Sets, "penalties"),
@@ -86,9 +92,10 @@ REFUSED = {
     "time": "a search in a study is bounded by work, so that it repeats exactly. Give iterations or evaluations.",
     "jobs": "the cores are no part of a study. Give --jobs on the command line.",
     "replications": "it is the same for every combination. Give it at the top of the file.",
+    "log": "a study keeps its own store, and resumes from that. Leave it out.",
     "drill": 'a study runs one experiment at a time. Give fail_link = "busiest", or sweep it.',
     "optimum": 'add the policy "optimal" to compare with the best static routing.',
-    **dict.fromkeys(("watch", "detail", "json", "csv", "report"), _NO_OUTPUT),
+    **dict.fromkeys(("watch", "detail", "design", "json", "csv", "report"), _NO_OUTPUT),
 }
 
 

@@ -1,5 +1,6 @@
 """What a study found."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 from lautomata.errors import InputError, check_name
 from lautomata.estimates import Estimates
 from lautomata.files import PathLike, counted, csv_text, some, write_text
-from lautomata.study.grid import Grid, Lead, shown
+from lautomata.study.grid import Grid, Lead, shown, shown_gap
 from lautomata.study.sweep import Label, Outcome, Sweep, worded
 from lautomata.summary import Chart, Reportable, Summary, Table, plain
 
@@ -33,8 +34,8 @@ class Result(Reportable):
     """The `rows` of a study, and the estimates and paired differences that follow from them."""
 
     name: str
-    figures: tuple[str, ...]
-    """Those by which runs are judged, such as blocking. Less is better."""
+    figures: Mapping[str, str]
+    """Those by which runs are judged, such as blocking, each with what is best: "least" or "most"."""
     settings: Mapping[str, Any]
     notes: tuple[str, ...]
     _sweep: Sweep
@@ -45,14 +46,12 @@ class Result(Reportable):
         """Return the result that a store's header and outcomes make."""
         sweep = Sweep.from_dict(header["sweep"])
         swept = {
-            axis.name: axis.labels
-            if list(axis.settings[0]) == [axis.name]
-            else dict(zip(axis.labels, axis.settings, strict=True))
+            f"sweep.{axis.name}": dict(zip(axis.labels, axis.settings, strict=True)) if axis.cases else axis.labels
             for axis in sweep.axes
         }
-        settings = {"job": sweep.job, **sweep.fixed, "replications": sweep.replications, "sweep": swept}
+        settings = {"job": sweep.job, **sweep.fixed, "replications": sweep.replications, **swept}
         settings |= {key: header[key] for key in ("baseline", "inputs", "versions") if header[key]}
-        figures, notes = tuple(header["figures"]), tuple(header["notes"])
+        figures, notes = MappingProxyType(header["figures"]), tuple(header["notes"])
         return cls(header["name"], figures, MappingProxyType(settings), notes, sweep, outcomes)
 
     @cached_property
@@ -131,30 +130,32 @@ class Result(Reportable):
         for figure in self.figures if grid.rival else ():
             gaps = dict(list(grid.differences(figure, grid.baseline).items())[:_RIVALS_SHOWN])
             rows = [
-                [*map(str, setting.values()), *(shown(figure, gap[place], signed=True) for gap in gaps.values())]
+                [*map(str, setting.values()), *(shown_gap(figure, gap[place]) for gap in gaps.values())]
                 for place, setting in enumerate(grid.settings[:_ROWS_IN_DETAIL])
             ]
-            title = f"{figure} less that of {grid.baseline}, with 95% intervals{_first(len(rows), len(grid.settings))}"
+            title = f"{figure} minus that of {grid.baseline}, with 95% intervals{_first(len(rows), len(grid.settings))}"
             tables.append(Table(title, [*grid.settings[0], *gaps], rows, len(grid.axes)))
         return tables
 
     def charts(self) -> Iterator[Chart]:
-        from lautomata.study.figures import charts
+        from lautomata.study.figures import charts, fronts
 
-        return charts(self._grid, self.figures)
+        yield from charts(self._grid, list(self.figures))
+        if self._sweep.job == "trade" and len(self.figures) > 1:
+            yield fronts(self._sweep, self._outcomes, list(self.figures))
 
     def __repr__(self) -> str:
         return f'<Result of the study "{self.name}": {counted(len(self.rows), "row")}>'
 
     @cached_property
     def _grid(self) -> Grid:
-        return Grid(self._sweep, self._outcomes, self.settings.get("baseline"))
+        return Grid(self._sweep, self._outcomes, self.figures, self.settings.get("baseline"))
 
     def _figure(self, figure: str | None) -> str:
         rows = (row for outcome in self._outcomes for row in outcome.rows)
         numeric = (name for row in rows for name, value in row.items() if not isinstance(value, str))
         if figure is None or figure in self.figures:
-            return figure or self.figures[0]
+            return figure or next(iter(self.figures))
         return check_name("figure", figure, dict.fromkeys(numeric))
 
     def _listed(self, figure: str, by_rival: Mapping[str, Estimates]) -> list[dict[str, Any]]:
@@ -173,7 +174,10 @@ class Result(Reportable):
             cells = [*(shown(figure, each[place].mean) for each in means), _verdict(leads[place], grid)]
             rows.append([*map(str, setting.values()), *(cells if grid.rival else [shown(figure, means[0][place])])])
         title = f"{figure}: the mean of {counted(grid.replications, 'replication')}{_first(len(rows), len(leads))}"
-        header = [*grid.settings[0], *([*grid.rivals[:_RIVALS_SHOWN], "least"] if grid.rival else [figure])]
+        header = [
+            *grid.settings[0],
+            *([*grid.rivals[:_RIVALS_SHOWN], self.figures[figure]] if grid.rival else [figure]),
+        ]
         return Table(title, header, rows, len(grid.axes))
 
     def _finding(self, figure: str) -> str:
@@ -182,28 +186,32 @@ class Result(Reportable):
         if not leads:
             return ""
         if grid.rival is None:
-            known = sorted((mean, place) for place, mean in enumerate(grid.means(figure)[0].mean) if mean == mean)
+            known = sorted(
+                (mean, place) for place, mean in enumerate(grid.means(figure)[0].mean) if not math.isnan(mean)
+            )
             least, most = (f"{shown(figure, mean)} ({worded(grid.settings[at])})" for mean, at in (known[0], known[-1]))
             if not grid.axes:
                 return f"The {figure} is {shown(figure, grid.means(figure)[0][0])}."
             return f"The {figure} runs from {least} to {most}."
         wins = Counter(lead.rivals[0] for lead in leads if len(lead.rivals) == 1)
         if not wins:
-            return f"No single {grid.rival.name} has the least {figure}."
+            return f"No single {grid.rival.name} has the {self.figures[figure]} {figure}."
         (best, won), *others = wins.most_common()
         clear = sum(lead.clear for lead in leads if lead.rivals == [best])
         if len(leads) == 1:
             doubt = ", clear of the noise" if clear else ", within the noise"
-            return f"{best} has the least {figure}{doubt * (grid.replications > 1)}."
+            return f"{best} has the {self.figures[figure]} {figure}{doubt * (grid.replications > 1)}."
         doubt = f" ({clear:,} clear of the noise)" * (grid.replications > 1)
         rest = some((f"{name} in {count:,}" for name, count in others), 3)
-        return f"{best} has the least {figure} in {won:,} of {len(leads):,} settings{doubt}{', ' * bool(rest)}{rest}."
+        return f"{best} has the {self.figures[figure]} {figure} in {won:,} of {len(leads):,} settings{doubt}{', ' * bool(rest)}{rest}."
 
     def _notes(self) -> list[str]:
         notes = list(self.notes[:20])
         if self._grid.replications == 1:
             notes.append("With one replication there are no intervals. Set replications to get them.")
-        if "delay" in self.figures:
+        if self._sweep.job == "trade":
+            notes.append("A run's figure is the best on its front. results.csv has every design of each front.")
+        if self._sweep.job == "packet":
             notes.append("Read delay with loss: a policy that drops packets shortens the delay of the rest.")
         if self.failures:
             notes.append("Failed runs are left out of the means. Running the study again tries them again.")

@@ -133,7 +133,7 @@ def _changes(stored: Mapping[str, Any], header: Mapping[str, Any]) -> list[str]:
             f"sweep.{axis['name']}.{label}": setting
             for axis in sweep["axes"]
             for label, setting in zip(axis["labels"], axis["settings"], strict=True)
-            if list(setting) != [axis["name"]]
+            if axis["cases"]
         }
         return {"job": sweep["job"], "replications": sweep["replications"], **sweep["fixed"], **axes, **cases}
 

@@ -29,6 +29,8 @@ class Axis(NamedTuple):
     name: str
     labels: list[Label]
     settings: list[Options]
+    cases: bool = False
+    """Whether the labels name cases, and are not the values of one option."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 import sys
 from pathlib import Path
 from queue import SimpleQueue
@@ -54,11 +55,15 @@ def _serve() -> None:
         try:
             while True:
                 inbox.put(pickle.load(requests))
-        finally:
-            os._exit(0)  # the study has ended or was killed, so stop even in the middle of a run
+        finally:  # the study was killed, so tidy up for it, and stop even in the middle of a run
+            shutil.rmtree(copy, ignore_errors=True)
+            os._exit(0)
 
+    study, copy = pickle.load(requests)
     Thread(target=listen, daemon=True).start()
-    worker = Worker(*inbox.get())
+    worker = Worker(study, copy)
+    pickle.dump("ready", replies)
+    replies.flush()
     while True:
         pickle.dump(worker.work(inbox.get()), replies)
         sys.stdout.flush()

@@ -1,0 +1,101 @@
+"""A real scheduler and real workers, all on 127.0.0.1."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+import lautomata
+from lautomata import InputError, study
+
+pytest.importorskip("distributed")
+from lautomata.study import cluster as connection
+
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.processes = folder, []
+        file = folder / "scheduler.json"
+        self.scheduler = self.start("scheduler", "--port", "0", "--scheduler-file", file)
+        self.file = file
+
+    def address(self, until):
+        until(lambda: self.file.exists() and self.file.read_text().endswith("}"))
+        return json.loads(self.file.read_text())["address"]
+
+    def start(self, *words):
+        command = [sys.executable, "-m", "dask", *words, *LOCAL]
+        environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder)}
+        self.processes.append(subprocess.Popen(command, cwd=self.folder, env=environment, stderr=subprocess.DEVNULL))
+        return self.processes[-1]
+
+    def add_worker(self, address):
+        return self.start("worker", address, "--nthreads", "1", "--no-nanny")
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    (tmp_path / "cluster").mkdir()
+    made = Cluster(tmp_path / "cluster")
+    yield made
+    for process in made.processes:
+        process.kill()
+        process.wait()
+
+
+def test_workers_need_no_files_and_give_the_same_bytes(cluster, steered, triangle, tmp_path, monkeypatch):
+    address = cluster.address(steered.until)
+    cluster.add_worker(address)
+    cluster.add_worker(address)
+    study.run(triangle, tmp_path / "local", jobs=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(lautomata, "__version__", "99.0")
+        with pytest.raises(InputError, match="has other releases than the study: lautomata was 99.0"):
+            study.run(triangle, cluster=address)
+    connect = connection.cluster_workers
+
+    def without_the_originals(*arguments):
+        shutil.rmtree(triangle.parent)
+        return connect(*arguments)
+
+    monkeypatch.setattr(connection, "cluster_workers", without_the_originals)
+    study.run(triangle, tmp_path / "remote", cluster=address)
+    assert (tmp_path / "remote" / "results.csv").read_bytes() == (tmp_path / "local" / "results.csv").read_bytes()
+    assert not list(cluster.folder.rglob("net.json"))
+
+
+def test_a_study_outlives_a_worker_and_keeps_its_runs_when_the_scheduler_dies(cluster, steered):
+    address = cluster.address(steered.until)
+    steered.set("hold-a")
+    steered.set("hold-d")
+    first = cluster.add_worker(address)
+    process = steered.start("--cluster", address)
+    assert steered.worker_of("a") == first.pid
+    first.kill()
+    steered.clear("hold-a")
+    second = cluster.add_worker(address)
+    assert steered.worker_of("d") == second.pid
+    cluster.scheduler.send_signal(signal.SIGKILL)
+    said = process.communicate(timeout=120)[1]
+    assert (process.returncode, "lost the scheduler" in said, "Traceback" in said) == (2, True, False), said
+    steered.clear("hold-d")
+    assert 0 < study.load(steered.out).missing < 4
+    study.run(steered.file, steered.out, jobs=1)
+    assert (steered.out / "results.csv").read_bytes() == steered.undisturbed()
+
+
+def test_an_address_without_a_scheduler_is_refused(triangle, monkeypatch):
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="no scheduler answers"):
+            study.run(triangle, cluster=f"127.0.0.1:{ours.getsockname()[1]}")
+    with pytest.raises(InputError, match="is not the address of a scheduler"):
+        study.run(triangle, cluster="not an address")

@@ -1,0 +1,170 @@
+"""What happens to a study's folder when things go wrong."""
+
+import os
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import lautomata
+from lautomata import InputError, study
+
+VERSION_1 = Path(__file__).parent / "stores" / "version-1"
+
+
+def edit(folder, statement):
+    with closing(sqlite3.connect(folder / "study.sqlite")) as connection, connection:
+        connection.execute(statement)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_results_are_the_same_on_any_number_of_cores_and_after_losing_runs(triangle, tmp_path):
+    study.run(triangle, tmp_path / "one", jobs=1)
+    study.run(triangle, tmp_path / "three", jobs=3)
+    expected = (tmp_path / "one" / "results.csv").read_bytes()
+    assert (tmp_path / "three" / "results.csv").read_bytes() == expected
+    edit(tmp_path / "three", "DELETE FROM runs WHERE replication = 1")
+    assert study.load(tmp_path / "three").missing == 4
+    told = []
+    study.run(triangle, tmp_path / "three", jobs=1, progress=told.append)
+    assert (tmp_path / "three" / "results.csv").read_bytes() == expected
+    assert (told[0], told[-1]) == (9 / 12, 1)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_study_keeps_others_out_until_then_and_does_only_what_is_missing(steered, ending):
+    psutil = pytest.importorskip("psutil")
+    steered.set("hold-d")
+    process = steered.start("--jobs", "1")
+    worker = psutil.Process(steered.worker_of("d"))
+    with pytest.raises(InputError, match="is in use by another run"):
+        study.run(steered.file, steered.out, jobs=1)
+    process.send_signal(ending)
+    process.wait()
+    steered.until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    steered.clear("hold-d")
+    assert "Traceback" not in process.stderr.read()
+    kept = "".join(row["case"] for row in study.load(steered.out).rows)
+    assert kept in ("a", "ab", "abc")  # quick runs that share a batch with d are stored with it
+    study.run(steered.file, steered.out, jobs=1)
+    assert steered.calls() == "abcd" + "abcd".removeprefix(kept)
+    assert (steered.out / "results.csv").read_bytes() == steered.undisturbed()
+
+
+def test_the_run_of_a_lost_worker_is_done_again(steered):
+    steered.set("hold-b")
+    process = steered.start("--jobs", "1")
+    os.kill(steered.worker_of("b"), signal.SIGKILL)
+    steered.clear("hold-b")
+    assert process.wait() == 0
+    assert (steered.out / "results.csv").read_bytes() == steered.undisturbed()
+
+
+def test_failing_runs_do_not_stop_the_rest_and_are_tried_again(steered):
+    steered.set("break-a")
+    steered.set("kill-c")
+    result = study.run(steered.file, steered.out, jobs=1)
+    assert [failure.combination["case"] for failure in result.failures] == ["a", "c"]
+    assert "out of order" in result.failures[0].error
+    assert "worker died" in result.failures[1].error
+    assert [row["case"] for row in result.rows if "cost" in row] == ["b", "d"]
+    assert (steered.out / "results.csv").read_text().splitlines()[0].endswith(",error")
+    for marker in ("break-a", "kill-c", "calls"):
+        steered.clear(marker)
+    assert not study.run(steered.file, steered.out, jobs=1).failures
+    assert steered.calls() == "ac"
+    assert (steered.out / "results.csv").read_bytes() == steered.undisturbed()
+
+
+def test_a_full_disk_loses_no_stored_run(tmp_path, monkeypatch):
+    keys = {"job": "learn", "rule": "lrp", "steps": 20, "runs": 2, "replications": 200}
+    connect = sqlite3.connect
+
+    def cramped(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.execute("PRAGMA max_page_count = 6")  # SQLite then answers as it does to a full disk
+        return connection
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", cramped)
+        with pytest.raises(InputError, match="disk is full. The stored runs are safe"):
+            study.run(keys, tmp_path, jobs=1)
+    assert 0 < study.load(tmp_path).missing < 200
+    assert study.run(keys, tmp_path, jobs=1).rows == study.run(keys, jobs=1).rows
+
+
+@pytest.fixture
+def finished(triangle, tmp_path):
+    study.run(triangle, tmp_path / "out", jobs=1)
+    return tmp_path / "out"
+
+
+def test_a_change_is_refused_and_overwrites_nothing(triangle, finished):
+    before = contents(finished)
+    for file, old, new, message in [
+        (triangle, "calls = 2_000", "calls = 3_000", "calls was 2000 and is 3000"),
+        (triangle, "1.5]", "1.5, 2]", "sweep.load was"),
+        (triangle, "replications = 3", "replications = 2", "replications was 3 and is 2"),
+        (triangle.parent / "data" / "net.json", '"B": 8', '"B": 9', "the file data/net.json has changed"),
+        (triangle.with_name("rush.toml"), "1.2", "1.3", "the file rush.toml has changed"),
+    ]:
+        text = file.read_text()
+        file.write_text(text.replace(old, new))
+        with pytest.raises(InputError, match=message):
+            study.run(triangle, finished, jobs=1)
+        file.write_text(text)
+    assert contents(finished) == before
+
+
+def test_comments_a_baseline_and_a_move_are_no_change(triangle, finished):
+    before = contents(finished)["results.csv"]
+    moved = triangle.parent.rename(triangle.parent.with_name("moved")) / triangle.name
+    moved.write_text(f'# a remark\nbaseline = "dar"\n{moved.read_text()}')
+    result = study.run(moved, finished, progress=pytest.fail)
+    assert contents(finished)["results.csv"] == before
+    assert result.differences()[0]["policy"] == "shortest"
+
+
+def test_another_release_may_report_on_a_study_but_not_add_to_it(triangle, finished, monkeypatch):
+    monkeypatch.setattr(lautomata, "__version__", "99.0")
+    assert study.run(triangle, finished).settings["versions"]["lautomata"] != "99.0"
+    edit(finished, "DELETE FROM runs WHERE combination = 0")
+    with pytest.raises(InputError, match=r"begun with other releases.* is 99\.0"):
+        study.run(triangle, finished)
+
+
+def test_editing_an_input_during_a_study_changes_nothing(triangle, finished):
+    def spoil(_):
+        (triangle.parent / "data" / "net.json").write_text("{")
+
+    assert study.run(triangle, jobs=2, progress=spoil).rows == study.load(finished).rows
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("results.csv", "is not this study's"), ("study.sqlite", "is not the store of a study")]
+)
+def test_files_of_others_are_left_alone(triangle, tmp_path, name, message):
+    (out := tmp_path / "out").mkdir()
+    (out / name).write_text("precious\n" * 100)
+    with pytest.raises(InputError, match=message):
+        study.run(triangle, out)
+    assert contents(out) == {name: b"precious\n" * 100}
+
+
+def test_a_store_of_format_1_opens(tmp_path):
+    result = study.load(shutil.copytree(VERSION_1, tmp_path / "out"))
+    result.write_csv(tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_bytes() == (VERSION_1 / "results.csv").read_bytes()
+    assert [gap["case"] for gap in result.differences()] == ["usual", "busy"]
+
+
+def test_a_store_of_a_later_format_is_refused(tmp_path):
+    edit(shutil.copytree(VERSION_1, tmp_path / "out"), "PRAGMA user_version = 99")
+    with pytest.raises(InputError, match=r"has format 99.*Upgrade"):
+        study.load(tmp_path / "out")
