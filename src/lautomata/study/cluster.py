@@ -90,7 +90,7 @@ def cluster_workers(study: Study, address: str) -> Iterator[ClusterWorkers]:
     if not re.fullmatch(r"((tcp|tls)://)?(\[[\da-fA-F:]+\]|[\w.-]+):\d{1,5}", address):
         raise InputError(f'--cluster "{address}" is not the address of a scheduler, such as tcp://127.0.0.1:8786.')
     try:
-        client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"--cluster {address}: no scheduler answers: {error}. Start `dask scheduler`.") from None
     delivery = _Delivery(study)

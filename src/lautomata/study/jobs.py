@@ -40,7 +40,7 @@ class Job(ABC):
 
     source: ClassVar[str | None] = None
     """The key of the command's argument."""
-    rival: ClassVar[str | None] = None
+    rival: ClassVar[str]
     """The option whose values are compared."""
     compared: ClassVar[tuple[str, ...]] = ()
     """The options that the command compares when they are repeated."""
@@ -261,8 +261,8 @@ class _Trade(_Search):
 
     def _check(self, options: Options) -> None:
         check_count("evaluations", options.get("evaluations", 1), 1)
-        if "timeout" in options and "evaluator" not in options:
-            raise InputError("timeout needs an evaluator.")
+        if _only(options, "timeout", "batch") and "evaluator" not in options:
+            raise InputError("timeout and batch need an evaluator.")
         evaluator = self._stand_in(options, dict.fromkeys(self._problem(_only(options, "problem")).own, 1.0))
         problem = self._solve(options | {"evaluations": 1, "iterations": 0}, evaluator).problem
         self._found(problem.goals.objectives, problem.notes)

@@ -197,13 +197,14 @@ class Result(Reportable):
         if not wins:
             return f"No single {grid.rival.name} has the {self.figures[figure]} {figure}."
         (best, won), *others = wins.most_common()
+        claim = f"{best} has the {self.figures[figure]} {figure}"
         clear = sum(lead.clear for lead in leads if lead.rivals == [best])
         if len(leads) == 1:
             doubt = ", clear of the noise" if clear else ", within the noise"
-            return f"{best} has the {self.figures[figure]} {figure}{doubt * (grid.replications > 1)}."
+            return f"{claim}{doubt * (grid.replications > 1)}."
         doubt = f" ({clear:,} clear of the noise)" * (grid.replications > 1)
         rest = some((f"{name} in {count:,}" for name, count in others), 3)
-        return f"{best} has the {self.figures[figure]} {figure} in {won:,} of {len(leads):,} settings{doubt}{', ' * bool(rest)}{rest}."
+        return f"{claim} in {won:,} of {len(leads):,} settings{doubt}{', ' * bool(rest)}{rest}."
 
     def _notes(self) -> list[str]:
         notes = list(self.notes[:20])
