@@ -57,7 +57,7 @@ def test_workers_need_no_files_and_give_the_same_bytes(cluster, steered, triangl
     study.run(triangle, tmp_path / "local", jobs=1)
     with monkeypatch.context() as patch:
         patch.setattr(lautomata, "__version__", "99.0")
-        with pytest.raises(InputError, match="has other releases than the study: lautomata was 99.0"):
+        with pytest.raises(InputError, match="has other releases than the study: lautomata was 99"):
             study.run(triangle, cluster=address)
     connect = connection.cluster_workers
 
@@ -71,6 +71,7 @@ def test_workers_need_no_files_and_give_the_same_bytes(cluster, steered, triangl
     assert not list(cluster.folder.rglob("net.json"))
 
 
+@pytest.mark.slow
 def test_a_study_outlives_a_worker_and_keeps_its_runs_when_the_scheduler_dies(cluster, steered):
     address = cluster.address(steered.until)
     steered.set("hold-a")

@@ -20,8 +20,6 @@ READY = sorted((Path(__file__).parents[2] / "examples" / "studies").glob("*.toml
 @pytest.mark.parametrize("job", OPTIONS)
 def test_every_option_of_a_command_is_a_key_or_is_refused_with_a_reason(job):
     commands = typer.main.get_command(app).commands
-    if job not in commands:
-        pytest.skip(f"the program has no command {job}")
     names = {p.opts[0].lstrip("-").replace("-", "_") for p in commands[job].params if p.opts[0].startswith("--")}
     assert names - REFUSED.keys() == OPTIONS[job].keys() - {"network", "problem"}
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import lautomata
-from lautomata import study
+from lautomata import study, trade
 
 
 def test_circuit_rows_are_the_replications_of_the_command(cli):
@@ -57,8 +57,6 @@ def test_the_command_repeats_a_row_of_map(cli):
 def test_a_trade_gives_a_row_for_each_design_of_its_front():
     keys = {"evaluations": 60, "iterations": 0, "seed": 3}
     result = study.run({"job": "trade", "problem": "sonar", **keys, "sweep": {"limit": ["price=400", "price=1e-3"]}})
-    from lautomata import trade
-
     front = trade.solve(trade.example("sonar"), limits={"price": 400}, **keys).front
     *rows, infeasible = result.rows
     assert [row["makespan"] for row in rows] == [design.metrics["makespan"] for design in front]
@@ -86,7 +84,10 @@ def test_a_trade_takes_an_evaluator_and_objectives_to_maximize(tmp_path):
 
 
 def test_a_policy_file_is_found_beside_the_study_and_may_print(triangle):
-    source = "import dataclasses, lautomata.circuit.classical as c\nprint('hello')\nmine = dataclasses.replace(c.shortest(), name='mine')\n"
+    source = (
+        "import dataclasses\nfrom lautomata.circuit.classical import shortest\n"
+        "print('hello')\nmine = dataclasses.replace(shortest(), name='mine')\n"
+    )
     triangle.with_name("mine.py").write_text(source)
     triangle.write_text(triangle.read_text().replace('"dar"', '"mine.py"'))
     result = study.run(triangle, jobs=1)

@@ -37,7 +37,7 @@ def test_results_are_the_same_on_any_number_of_cores_and_after_losing_runs(trian
     assert (told[0], told[-1]) == (9 / 12, 1)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("ending", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
 def test_a_killed_study_keeps_others_out_until_then_and_does_only_what_is_missing(steered, ending):
     psutil = pytest.importorskip("psutil")
     steered.set("hold-d")
@@ -57,6 +57,7 @@ def test_a_killed_study_keeps_others_out_until_then_and_does_only_what_is_missin
     assert (steered.out / "results.csv").read_bytes() == steered.undisturbed()
 
 
+@pytest.mark.slow
 def test_the_run_of_a_lost_worker_is_done_again(steered):
     steered.set("hold-b")
     process = steered.start("--jobs", "1")
@@ -93,7 +94,7 @@ def test_a_full_disk_loses_no_stored_run(tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(sqlite3, "connect", cramped)
-        with pytest.raises(InputError, match="disk is full. The stored runs are safe"):
+        with pytest.raises(InputError, match=r"disk is full\. The stored runs are safe"):
             study.run(keys, tmp_path, jobs=1)
     assert 0 < study.load(tmp_path).missing < 200
     assert study.run(keys, tmp_path, jobs=1).rows == study.run(keys, jobs=1).rows

@@ -204,7 +204,8 @@ class Result(Reportable):
             return f"{claim}{doubt * (grid.replications > 1)}."
         doubt = f" ({clear:,} clear of the noise)" * (grid.replications > 1)
         rest = some((f"{name} in {count:,}" for name, count in others), 3)
-        return f"{claim} in {won:,} of {len(leads):,} settings{doubt}{', ' * bool(rest)}{rest}."
+        ties = f"; a tie in {tied:,}" if (tied := len(leads) - wins.total()) else ""
+        return f"{claim} in {won:,} of {len(leads):,} settings{doubt}{', ' * bool(rest)}{rest}{ties}."
 
     def _notes(self) -> list[str]:
         notes = list(self.notes[:20])

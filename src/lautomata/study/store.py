@@ -1,5 +1,7 @@
-"""The store: one SQLite file that holds a study's definition and each finished run. docs/reference/studies.md has
-its format, which every later release must open."""
+"""The store: one SQLite file that holds a study's definition and each finished run.
+
+Every later release must open it. docs/reference/studies.md gives the format.
+"""
 
 import json
 import sqlite3
