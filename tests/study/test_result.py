@@ -78,9 +78,9 @@ def test_names_stay_text_and_the_page_works(tmp_path, open_report):
     write_report(result, tmp_path / "report.html")
     page = open_report(tmp_path / "report.html")
     assert page.locator("main img, main a[href], .legend a, .annotation a").count() == 0
-    assert page.locator("#blocking .point").count() == 12
-    assert page.locator("#blocking-differences .point").count() == 6
-    page.locator("#blocking .point").first.hover(force=True)
-    page.wait_for_selector("#blocking .hovertext")
-    page.locator("#blocking .legendtoggle").first.click()
-    page.wait_for_function("document.querySelectorAll('#blocking .point').length == 6")
+    assert page.locator("[data-name=blocking] .point").count() == 12
+    assert page.locator("[data-name=blocking-differences] .point").count() == 6
+    page.locator("[data-name=blocking] .point").first.hover(force=True)
+    page.wait_for_selector("[data-name=blocking] .hovertext")
+    page.locator("[data-name=blocking] .legendtoggle").first.click()
+    page.wait_for_function("document.querySelectorAll('[data-name=blocking] .point').length == 6")

@@ -42,7 +42,7 @@ def map_as_typed(problem: "Problem", typed: Mapping[str, Any], **more: Any) -> "
     weights = named_figures("--minimize", typed.get("minimize"), default=1.0) or {"makespan": 1.0}
     limits, slow = named_figures("--limit", typed.get("limit")), named_figures("--slow", typed.get("slow"))
     options = {**typed, "limits": limits or None, "slow": slow or None}
-    solver, learning = options.get("solver", "automata"), options.get("learning", True)
+    solver, learning = options.get("solver", "automata"), options.get("learning") is not False
     searching = _given(options, "time", "iterations", "jobs")
     solving = _given(options, "limits", "rule", "b", "credit")
     changes = _given(options, "fail", "slow", "add", "like", "at", "move_cost")

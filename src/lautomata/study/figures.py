@@ -16,6 +16,7 @@ _CURVES = 20
 _FRONTS = 10
 _POINTS = 1_000
 _MARKED = 30
+_TICKS = 8
 _MEANINGS = {
     "load": "factor on all demands",
     "a": "step on reward",
@@ -37,10 +38,12 @@ _MEANINGS = {
 
 def charts(grid: Grid, figures: Sequence[str]) -> Iterator[Chart]:
     spread = f"Means of {grid.replications:,} replications, with 95% intervals." * (grid.replications > 1)
+    wide = len(grid.axes) > 1 or grid.rival is None  # a single panel stands beside its differences
     for figure in figures:
         curves = dict(zip(grid.rivals, grid.means(figure), strict=True))
         title = figure + (f" against {grid.axes[-1].name}" if grid.axes else "")
-        yield Chart(figure, _capital(title), _drawn(grid, figure, curves, gaps=False), spread + _left_out(grid))
+        drawing = _drawn(grid, figure, curves, gaps=False)
+        yield Chart(figure, _capital(title), drawing, spread + _left_out(grid), wide=wide)
         if grid.rival:
             yield Chart(
                 f"{figure}-differences",
@@ -48,6 +51,7 @@ def charts(grid: Grid, figures: Sequence[str]) -> Iterator[Chart]:
                 _drawn(grid, figure, grid.differences(figure, grid.baseline), gaps=True),
                 f"{'Above' if figure in grid.most else 'Below'} zero is better than {grid.baseline}. Runs are paired "
                 f"by replication and seed. A gap whose interval holds zero may be noise.{_left_out(grid)}",
+                wide=wide,
             )
 
 
@@ -60,7 +64,9 @@ def fronts(sweep: Sweep, outcomes: Sequence[Outcome], objectives: Sequence[str])
         x, y = (np.array([row.get(objective) for row in outcome.rows], dtype=float) for objective in objectives[:2])
         line(drawing, x, y, name, palette[name], mode="markers", marker={"size": 7, "opacity": 0.75})
     more = f" The first {_FRONTS} combinations are drawn." * (sweep.size > _FRONTS)
-    return Chart("fronts", "The fronts", drawing, f"Each point is a design from the first replication.{more}")
+    return Chart(
+        "fronts", "The fronts", drawing, f"Each point is a design from the first replication.{more}", wide=True
+    )
 
 
 def _drawn(grid: Grid, figure: str, curves: Mapping[str, Estimates], *, gaps: bool) -> go.Figure:
@@ -91,6 +97,8 @@ def _drawn(grid: Grid, figure: str, curves: Mapping[str, Estimates], *, gaps: bo
         row, column = (part + 1 for part in divmod(number, columns))
         panel = drawing.get_subplot(row, column)
         panel.xaxis.update(title=_titled(along.name) if along else "", **_scale(x) if numeric else {"type": "category"})
+        if numeric and len(x) <= _TICKS:
+            panel.xaxis.update(tickmode="array", tickvals=x)
         panel.yaxis.title = _titled(figure, "difference" if gaps else figure) * (column == 1)
         if gaps:
             panel.yaxis.update(zeroline=True, zerolinecolor=GREY, rangemode="tozero")
@@ -118,7 +126,7 @@ def _scale(values: np.ndarray) -> dict[str, object]:
     """Values that span decades get a logarithmic axis."""
     known = values[np.isfinite(values)]
     wide = len(known) > 0 and 0 < 30 * known.min() < known.max() and np.median(known) < known.max() / 4
-    return {"type": "log", "dtick": 1 if known.max() > 300 * known.min() else "D2"} if wide else {}
+    return {"type": "log", "dtick": 1 if known.max() > 300 * known.min() else "D2", "tickformat": "~g"} if wide else {}
 
 
 def _length(grid: Grid) -> int:
