@@ -28,10 +28,10 @@ def test_check_runs_nothing(cli, file):
     assert list(file.parent.iterdir()) == [file]
 
 
-def test_a_fault_in_the_last_combination_stops_all_work(cli, file):
-    file.write_text(STUDY.replace("0.1]", "7]").replace('"lri"', '"tsetlin"'))
+def test_a_fault_in_a_later_combination_stops_all_work(cli, file):
+    file.write_text(STUDY.replace("0.1]", "7]"))
     status, _, err = cli("study", "rules.toml")
-    assert (status, err.startswith("lautomata: rules.toml: at rule = ")) == (2, True)
+    assert (status, "lautomata: rules.toml: at rule = lri, a = 7: " in err) == (2, True)
     assert list(file.parent.iterdir()) == [file]
 
 
