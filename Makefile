@@ -17,10 +17,9 @@ PINS = $(shell $(PYTHON) -c "import sys; print('-c constraints.txt' * (sys.versi
 demo: install
 	$(BIN)/lautomata circuit nobel-us --policy shortest --policy dar --policy automata \
 		--fail-link busiest --report demo.html
-	@echo "The report is in $(CURDIR)/demo.html"
 
 test: install
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -rs -n auto --dist loadfile
 
 test-slow: install
 	$(BIN)/pytest -q -m slow
@@ -39,7 +38,7 @@ lint: install
 	touch $@
 
 BENCHMARKS = everything circuit_speed circuit_quality packet_speed packet_quality automata_speed router_http \
-	router_decisions minimize_quality mapping_slides mapping_unknown readers
+	router_decisions minimize_quality mapping_slides mapping_unknown trade_quality readers reports studies
 
 bench: .venv/peers/installed
 	$(foreach name,$(BENCHMARKS),$(BIN)/python benchmarks/$(name).py $(QUICK) &&) \

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from lautomata import mapping as mapping
     from lautomata import network as network
     from lautomata import packet as packet
+    from lautomata import study as study
     from lautomata import trade as trade
     from lautomata.automata.automaton import Automaton as Automaton
     from lautomata.automata.automaton import Team as Team
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from lautomata.formats.trade_file import read_trade as read_trade
     from lautomata.mapping.problem import Problem as Problem
     from lautomata.network.model import Network as Network
+    from lautomata.report.page import write_report as write_report
     from lautomata.study.experiments import reproduce as reproduce
 
 __version__ = "0.1.0"
@@ -42,7 +44,8 @@ __all__, __getattr__, __dir__ = lazy_names(
         "formats.trade_file": ["read_trade"],
         "mapping.problem": ["Problem"],
         "network.model": ["Network"],
+        "report.page": ["write_report"],
         "study.experiments": ["reproduce"],
     },
-    subpackages=["automata", "circuit", "mapping", "network", "packet", "trade"],
+    subpackages=["automata", "circuit", "mapping", "network", "packet", "study", "trade"],
 )

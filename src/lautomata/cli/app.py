@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import lautomata
-from lautomata.cli import circuit, convert, info, learn, packet, reproduce, trade
+from lautomata.cli import circuit, convert, info, learn, packet, reproduce, study, trade
 from lautomata.cli.map import map_
 from lautomata.errors import InputError, printable
 
@@ -18,6 +18,7 @@ app.command("map")(map_)
 app.command()(trade.trade)
 app.command()(learn.learn)
 app.command()(reproduce.reproduce)
+app.command()(study.study)
 app.command()(info.info)
 app.command()(convert.convert)
 

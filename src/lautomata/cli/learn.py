@@ -5,7 +5,6 @@ from typing import Annotated, Any
 import typer
 
 from lautomata.cli.common import Jobs, Json, Report, Seed, deliver, progress_bar
-from lautomata.errors import InputError
 
 _RULE_HELP = (
     "lri, lrp, lrp-thesis, lrep, lip, lrr, lpp, nonlinear, hybrid, dlri, pursuit, pursuit-ri, dpursuit, dpursuit-ri, "
@@ -18,6 +17,7 @@ def _numbers_option(text: str) -> Any:
 
 
 def learn(
+    context: typer.Context,
     rule: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_RULE_HELP)] = None,
     penalties: Annotated[
         list[str] | None, _numbers_option("Each action's penalty. Repeat it for a schedule.  [default: 0.2,0.4,0.8]")
@@ -53,41 +53,9 @@ def learn(
     lautomata learn --penalties 0.1,0.7 --exponent 1 --report model-b.html
     """
     from lautomata.automata import learning
+    from lautomata.formats.typed import learning_arguments
 
-    sets = [_numbers("penalties", text) for text in penalties or []] or [list(learning.DEFAULT_PENALTIES)]
+    typed = {name: value for name, value in context.params.items() if name not in ("as_json", "report")}
     with progress_bar("Learning") as progress:
-        result = learning.learn(
-            rule or learning.DEFAULT_RULES,
-            a=a or None,
-            b=b,
-            floor=floor,
-            depth=depth,
-            tries=tries,
-            forget=forget,
-            start=_numbers("start", start),
-            penalties=sets if phase or len(sets) > 1 else sets[0],
-            responses=responses,
-            levels=levels,
-            phase=phase or None,
-            repeat=repeat,
-            exponent=_numbers("exponent", exponent),
-            theta=_numbers("theta", theta),
-            phi=_numbers("phi", phi),
-            steps=steps,
-            warmup=warmup,
-            runs=runs,
-            threshold=threshold,
-            seed=seed,
-            jobs=jobs,
-            progress=progress,
-        )
+        result = learning.learn(**learning_arguments(typed), progress=progress)
     deliver(result, as_json=as_json, report=report)
-
-
-def _numbers(option: str, text: str | None) -> list[float] | None:
-    try:
-        return None if text is None else [float(word) for word in text.split(",")]
-    except ValueError:
-        raise InputError(
-            f"--{option} is {text!r:.60}, but must be numbers with commas between, such as 0.2,0.8."
-        ) from None

@@ -1,16 +1,11 @@
 """`lautomata map`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from lautomata.cli.common import Edges, Jobs, Json, Learning, Report, Seed, deliver, progress_bar, writable
-from lautomata.errors import InputError, located
-
-if TYPE_CHECKING:
-    from lautomata.mapping.result import Result
-    from lautomata.mapping.tuning import Tuning
 
 Words = list[str] | None
 
@@ -20,6 +15,7 @@ def _option(text: str, metavar: str | None = None) -> Any:
 
 
 def map_(
+    context: typer.Context,
     problem: Annotated[
         str, typer.Argument(metavar="PROBLEM", help="A file, or radar, layered, fork-join, fft or gauss.")
     ],
@@ -72,53 +68,14 @@ def map_(
     lautomata map radar --fail gpu --at 20 --move-cost 0.01
     """
     from lautomata import mapping
-    from lautomata.formats import read_problem
+    from lautomata.formats.typed import map_as_typed, typed_problem
 
     writable(csv)
-    graph = read_problem(problem, edges=edges)
-    if machines is not None or bandwidth is not None:
-        with located(problem):
-            graph = graph.with_machines(machines, bandwidth)
-    weights = _figures("--minimize", minimize, default=1.0) or {"makespan": 1.0}
-    searching = _given(time=time, iterations=iterations, jobs=jobs)
-    solving = _given(limits=_figures("--limit", limit) or None, rule=rule, b=b, credit=credit)
-    changes = _given(fail=fail, slow=_figures("--slow", slow) or None, add=add, like=like, at=at, move_cost=move_cost)
-    if changes and not (fail or slow or add):
-        raise InputError("--at, --like and --move-cost need a change of machines. Give --fail, --slow or --add.")
-    if evaluator is None and _given(evaluations=evaluations, timeout=timeout):
-        raise InputError("--evaluations and --timeout need an --evaluator.")
-    if evaluator is not None and (searching or solving or changes or solver != "automata" or learning is False):
-        raise InputError("--evaluator takes no options of the solvers. Set its budget with --evaluations.")
-    result: Result | Tuning
+    graph = typed_problem(problem, context.params)
     with progress_bar("Mapping") as progress:
-        shared: dict[str, Any] = {"minimize": weights, "progress": progress}
-        if evaluator is not None:
-            command = mapping.Command(evaluator, **_given(timeout=timeout))
-            result = mapping.tune(graph, command, a=a, seed=seed, **shared, **_given(evaluations=evaluations))
-        else:
-            result = mapping.solve(
-                graph, solver, learning=learning is not False, a=a, seed=seed, **shared, **searching, **solving
-            )
-            if changes:
-                result = mapping.remap(result, seed=result.settings["seed"], **shared, **searching, **changes)
+        result = map_as_typed(graph, context.params, progress=progress)
     if csv is not None:
         result.write_csv(csv)
     deliver(result, as_json=as_json, report=report)
     if isinstance(result, mapping.Result) and not result.feasible:
         raise typer.Exit(1)
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _figures(option: str, words: Words, default: float | None = None) -> dict[str, float]:
-    """Read `name=number` pairs, given one to an option or joined by commas."""
-    figures = {}
-    for pair in ",".join(words).split(",") if words else ():
-        name, equals, number = pair.partition("=")
-        try:
-            figures[name.strip()] = float(number if equals or default is None else default)
-        except ValueError:
-            raise InputError(f'{option} "{pair}" is not a name, "=" and a number.') from None
-    return figures

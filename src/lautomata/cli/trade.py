@@ -1,16 +1,17 @@
 """`lautomata trade`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from lautomata.cli.common import Jobs, Json, Report, Seed, deliver, progress_bar, writable
-from lautomata.cli.map import Words, _figures, _given, _option
+from lautomata.cli.map import Words, _option
 from lautomata.errors import InputError, check_count
 
 
 def trade(
+    context: typer.Context,
     problem: Annotated[str, typer.Argument(help="A trade file, or the built-in sonar.")] = "sonar",
     minimize: Annotated[Words, _option("An objective, in place of the file's.", "METRIC")] = None,
     maximize: Annotated[Words, _option("An objective, in place of the file's.", "METRIC")] = None,
@@ -47,28 +48,24 @@ def trade(
     lautomata trade board.toml --evaluator ./simulate --log board.jsonl
     """
     from lautomata.formats.trade_file import read_trade
+    from lautomata.formats.typed import trade_arguments
     from lautomata.mapping.command import Command
     from lautomata.trade.solving import solve
 
     writable(csv)
     trade = read_trade(problem)
-    if evaluator is None and _given(timeout=timeout, batch=batch):
+    if evaluator is None and (timeout, batch) != (None, None):
         raise InputError("--timeout and --batch need an --evaluator.")
     if design is not None:
         check_count("--design", design)
         if trade.tasks is None:
             raise InputError(f"--design shows a schedule, but {problem} names no task graph.")
-    options: dict[str, Any] = _given(
-        evaluator=None if evaluator is None else Command(evaluator, **_given(timeout=timeout)),
-        minimize=_names(minimize),
-        maximize=_names(maximize),
-        limits=_figures("--limit", limit),
-        at_least=_figures("--at-least", at_least),
-        weights=_figures("--weight", weight) or None,
-    )
-    options |= _given(evaluations=evaluations, time=time, iterations=iterations, rule=rule, a=a, b=b, batch=batch)
+    own = ("problem", "evaluator", "timeout", "design", "csv", "report", "as_json")
+    options = trade_arguments({name: value for name, value in context.params.items() if name not in own})
+    if evaluator is not None:
+        options["evaluator"] = Command(evaluator) if timeout is None else Command(evaluator, timeout=timeout)
     with progress_bar("Trading") as progress:
-        result = solve(trade, solver, learning=learning, log=log, seed=seed, jobs=jobs, progress=progress, **options)
+        result = solve(trade, progress=progress, **options)
     if csv is not None:
         result.write_csv(csv)
     if design is not None and result.feasible:
@@ -76,7 +73,3 @@ def trade(
     deliver(result, as_json=as_json, report=report)
     if not result.feasible:
         raise typer.Exit(1)
-
-
-def _names(words: Words) -> list[str] | None:
-    return [name.strip() for name in ",".join(words).split(",")] if words else None

@@ -61,5 +61,7 @@ def _redraw(graph: Graph, known: Map, desk: Desk, node: int) -> None:
             known.onward[target, arc] = onward
             way, least = desk.length[arc] + onward, known.distance[target, node]
             # Among equal ways the usual one stays, since the links were sized for it.
-            if way < least * (1.0 - ROUNDING) or (arc == desk.usual[target, node] and way <= least * (1.0 + ROUNDING) and way < np.inf):
+            if way < least * (1.0 - ROUNDING) or (
+                arc == desk.usual[target, node] and way <= least * (1.0 + ROUNDING) and way < np.inf
+            ):
                 known.distance[target, node], known.nearest[target, node] = way, arc
