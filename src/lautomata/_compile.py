@@ -13,7 +13,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.errors import NumbaError
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -122,7 +124,19 @@ def _homes(function: Callable[..., Any]) -> tuple[str, ...]:
 def _cached(function: F, options: dict[str, Any], *more_modules: str) -> F:
     # Numba notices edits only to a function's own file, so the name carries a hash of all that it imports.
     function.__qualname__ += "_" + _fingerprint(function.__module__, *more_modules)
-    return cast(F, numba.njit(cache=True, **options)(function))
+    compiled = numba.njit(**options)(function)
+    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
+        compiled._cache = _QuickCache(function)
+    return cast(F, compiled)
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's disk cache, less the third of a second that it spends on importing the compiler before its first load."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @cache

@@ -1,5 +1,7 @@
 """The `lautomata` program."""
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -41,6 +43,9 @@ def main() -> None:
     log = logging.getLogger("lautomata")
     log.setLevel(logging.INFO)
     log.handlers = [logging.StreamHandler(sys.stderr)]
+    # Importing Numba makes many objects and little garbage. Searching them, then and at exit, takes a quarter second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="lautomata")
     except InputError as error:
