@@ -124,20 +124,27 @@ def compare(problem, budget, seeds, figure, row):
         print(f"{problem.name:18} {name:19} {early}   {most:>6} {shares[-1]:7.3f} {times[-1]:7.2f}", flush=True)
 
 
+TASKS = {6: 30, 10: 60, 16: 120, 24: 200}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--slots", type=int, nargs="+", default=[6, 10, 16, 24], choices=list(TASKS))
     parser.add_argument("--plot", default="trade_quality.html", help="where to write the curves")
     options = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sizes = [(6, 30)] if options.quick else [(6, 30), (10, 60), (16, 120), (24, 200)]
+    sizes = [(6, 30)] if options.quick else [(slots, TASKS[slots]) for slots in options.slots]
     problems = [trade.generate(*size, seed=100 + at) for at, size in enumerate(sizes)]
     trade.solve(problems[0], evaluations=50, iterations=10)  # compiles
     titles = [problem.name for problem in problems for _ in range(2)]
     figure = make_subplots(len(problems), 2, subplot_titles=titles).update_layout(height=380 * len(problems))
     print(f"{'case':18} {'method':19} " + "   ".join([f"{'scored':>6} {'share':>7} {'seconds':>7}"] * 2))
     for row, problem in enumerate(problems):
-        compare(problem, 200 if options.quick else 2_500, [1] if options.quick else [1, 2, 3], figure, row)
+        compare(
+            problem, 200 if options.quick else 2_500, range(1, 2 if options.quick else 1 + options.seeds), figure, row
+        )
     figure.update_xaxes(type="log", title="evaluations", col=1).update_xaxes(type="log", title="seconds", col=2)
     figure.update_yaxes(title="share of NSGA-II's hypervolume").write_html(options.plot)
 

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, ConfigDict
 
 from lautomata import InputError, files
+from lautomata.formats.tables import CsvTable, find_header, read_table
+from lautomata.schemas import validated
 
 
 @pytest.fixture
@@ -18,7 +20,7 @@ def saved(tmp_path):
 
 
 def prices(text):
-    return files.CsvTable(files.find_header(text, lambda names: "price" in names)).numbers("price")
+    return CsvTable(find_header(text, lambda names: "price" in names)).numbers("price")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -71,7 +73,7 @@ def test_wrong_toml(saved, text, message):
     ],
 )
 def test_tables_as_people_type_them(saved, text):
-    table = files.read_table(saved(text), ["name", "price"])
+    table = read_table(saved(text), ["name", "price"])
     assert (table.texts("name"), table.numbers("price")) == (["dsp", "arm"], [1234.5, 2])
 
 
@@ -126,7 +128,7 @@ class Study(BaseModel):
 
 def test_keys_in_another_case_are_accepted():
     data = {"Parts": {"DSP": [{"PRICE": 3}]}}
-    assert files.validated(Study, data).parts == {"DSP": [Part(price=3)]}
+    assert validated(Study, data).parts == {"DSP": [Part(price=3)]}
     assert data == {"Parts": {"DSP": [{"PRICE": 3}]}}
 
 
@@ -141,7 +143,7 @@ def test_keys_in_another_case_are_accepted():
 )
 def test_misfits_are_named(data, message):
     with pytest.raises(InputError, match=message):
-        files.validated(Study, data)
+        validated(Study, data)
 
 
 def test_a_failed_write_leaves_the_old_file(saved, monkeypatch):

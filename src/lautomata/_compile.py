@@ -131,7 +131,10 @@ def _cached(function: F, options: dict[str, Any], *more_modules: str) -> F:
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Numba's disk cache, less the third of a second that it spends on importing the compiler before its first load."""
+    """Numba's disk cache, less the third of a second that it spends on importing the compiler before its first load.
+
+    Only code that hashes needs anything from those imports, so a cached kernel may not use sets or dictionaries.
+    """
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)

@@ -15,6 +15,11 @@ Progress = Callable[[float], None]
 """Told now and then what share of the work, from 0 to 1, is done. It may be called from any thread."""
 
 
+def part_of(progress: Progress | None, start: float, end: float) -> Progress | None:
+    """Return what to tell of one stage, which fills `progress` from `start` to `end`."""
+    return progress and (lambda done: progress(start + done * (end - start)))
+
+
 def count_jobs(jobs: int | None) -> int:
     """Return the number of workers to use: `jobs`, or else the cores that this process may run on."""
     if jobs is not None:

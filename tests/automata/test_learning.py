@@ -233,3 +233,12 @@ def test_the_result_does_not_depend_on_the_cores_and_progress_reaches_the_end():
 def test_bad_input_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         learn(**options)
+
+
+def test_the_penalty_over_time_follows_a_switch():
+    result = learn(
+        "lri", switched([0.2, 0.6], [0.9, 0.9], at=1_550), a=0.05, steps=3_100, warmup=1_000, runs=400, seed=1
+    )
+    history = result[0].penalty_history
+    assert history[20:50] == pytest.approx(0.2, abs=0.015)
+    assert history[50:] == pytest.approx(0.9, abs=0.015)

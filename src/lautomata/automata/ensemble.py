@@ -50,7 +50,7 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """What the runs did. Each array has a row for each run, but the last two have one for each batch of runs."""
+    """What the runs did. Each array has a row for each run, but the last three have one for each batch of runs."""
 
     counts: Floats  # steps on each action after warm-up
     responses: Floats  # their sum after warm-up
@@ -60,6 +60,7 @@ class Runs:
     penalties: Floats  # at the end, if the environment shows them
     sums: Floats  # of p at each moment
     squares: Floats
+    paid: Floats  # the sum of the responses from each moment to the next
 
 
 def run_ensemble(plan: Plan, jobs: int | None, advanced: Callable[[int], None]) -> Runs:
@@ -88,10 +89,11 @@ def _run_batch(
     arguments = keys, p, memory, state, counts, responses, converged, adjusted, rule.parameters, environment.parameters
     watch = plan.threshold, *(environment.switch or (_NEVER, 0))
     moments, sums, squares = set(plan.moments.tolist()), [p.sum(axis=0)], [(p * p).sum(axis=0)]
+    paid, counted = [0.0], 0.0
     longest = max(_SLICE_WORK // (runs * actions), 1)
     for begin, end in pairwise(sorted(moments | {plan.warmup})):
         if begin == plan.warmup:
-            counts[:], responses[:] = 0.0, 0.0
+            counts[:], responses[:], counted = 0.0, 0.0, 0.0
         for first in range(begin, end, longest):
             if stop.is_set():
                 raise InterruptedError
@@ -99,12 +101,15 @@ def _run_batch(
             if not 0.0 <= (beta := advance(first, last, *arguments, *watch)) <= 1.0:
                 raise InputError(f"environment {environment.name} gave the response {beta}. Keep responses in [0, 1].")
             advanced(runs * (last - first))
+        paid[-1], counted = paid[-1] + responses.sum() - counted, responses.sum()
         if end in moments:
+            paid.append(0.0)
             _check_distributions(rule, p)
             sums.append(p.sum(axis=0))
             squares.append((p * p).sum(axis=0))
     penalties = state[:, : actions * environment.shows_penalties].copy()
-    return Runs(counts, responses, converged, adjusted, p, penalties, np.array([sums]), np.array([squares]))
+    by_moment = (np.array([each]) for each in (sums, squares, paid[:-1]))
+    return Runs(counts, responses, converged, adjusted, p, penalties, *by_moment)
 
 
 def _check_distributions(rule: Rule, p: Floats) -> None:

@@ -23,8 +23,7 @@ def learning_charts(result: LearningResult) -> Iterator[Chart]:
     favoured = np.argsort(-np.max([each.share.mean for each in result.results], axis=0), kind="stable")
     first, *rest = favoured[: 1 if len(favoured) == 2 else _MOST_ACTIONS]
     yield _probability(result, 0 if len(favoured) == 2 else first)
-    if known:
-        yield _average_penalty(result, world)
+    yield _average_penalty(result)
     for action in rest:
         yield _probability(result, action)
     if known and world["name"] in ("model A", "scheduled"):
@@ -50,19 +49,16 @@ def _probability(result: LearningResult, action: int) -> Chart:
     return Chart(f"action-{action + 1}", f"Probability of action {action + 1}", figure, caption, wide=False)
 
 
-def _average_penalty(result: LearningResult, world: Mapping[str, Any]) -> Chart:
+def _average_penalty(result: LearningResult) -> Chart:
     figure, ends = canvas("step", "average penalty (0 to 1)"), result.moments[[0, -1]]
     for each, colour in _rules(result):
-        penalty = (each.history * _penalties(world, result.moments, each.history)).sum(axis=1)
-        line(figure, result.moments, penalty, each.rule, colour)
+        line(figure, (result.moments[:-1] + result.moments[1:]) / 2, each.penalty_history, each.rule, colour)
         if each.predicted_penalty is not None:
             level(figure, ends, each.predicted_penalty, each.rule, colour, "dot", showlegend=False)
     level(figure, ends, result.chance.mean, "pure chance", GREY)
     if result.optimum is not None:
         level(figure, ends, result.optimum, "best fixed choice")
-    caption = "Worked out from the mean probabilities."
-    if world["name"].startswith("model"):
-        caption += " Runs scatter about those, so the penalty measured in the table can differ."
+    caption = f"The mean response over {result.settings['runs']:,} runs."
     return Chart("penalty", "Average penalty", figure, caption + _theory(result), wide=False)
 
 

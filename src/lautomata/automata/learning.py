@@ -173,6 +173,7 @@ def _analyse(plan: Plan, runs: Runs, chance: Estimate) -> RuleResult:
         adjustment=_passage(runs.adjusted) if switched else None,
         spread=spread if rule.gradual else None,
         history=history,
+        penalty_history=runs.paid.sum(axis=0) / (plan.runs * np.diff(plan.moments)),
         final=runs.p,
         final_penalties=runs.penalties.mean(axis=0) if environment.shows_penalties else None,
     )

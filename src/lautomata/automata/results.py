@@ -50,6 +50,8 @@ class RuleResult:
     """The standard deviation of each probability after warm-up, over runs and moments."""
     history: Floats
     """The probabilities at each of the result's `moments`, averaged over runs."""
+    penalty_history: Floats
+    """The mean response between each two of those moments."""
     final: Floats
     """Each run's probabilities at the end."""
     final_penalties: Floats | None

@@ -10,7 +10,8 @@ from lautomata._compile import Floats
 from lautomata.automata import router_core as core
 from lautomata.automata.chance import KEYS
 from lautomata.errors import InputError
-from lautomata.files import PathLike, read_json, validated, write_text
+from lautomata.files import PathLike, read_json, write_text
+from lautomata.schemas import validated
 
 FORMAT, VERSION = "lautomata-router", 1
 

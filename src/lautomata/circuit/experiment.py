@@ -21,7 +21,7 @@ from lautomata.network.policy_names import policy_settings, resolve_policies
 from lautomata.network.replication import Experiment, replicate
 from lautomata.network.scenario import Event, LinkFailure
 from lautomata.network.topology import Topology
-from lautomata.parallel import Progress
+from lautomata.parallel import Progress, part_of
 
 POLICIES: Mapping[str, Callable[..., Policy]] = MappingProxyType(
     {
@@ -95,7 +95,7 @@ def compare(
 
     def carry_out(turn: int, plan: Plan) -> tuple[Result, ...]:
         seeded = [partial(starter, plan.seed) for starter in starters.values()]
-        measured = replicate(plan, seeded, jobs, progress and (lambda done: progress((turn + done) / len(plans))))
+        measured = replicate(plan, seeded, jobs, part_of(progress, turn / len(plans), (turn + 1) / len(plans)))
         used = MappingProxyType({**plan.settings(), **settings})
         return tuple(Result(name, plan, each, used) for name, each in zip(starters, measured, strict=True))
 

@@ -1,5 +1,6 @@
 """What a simulation of calls found."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -82,12 +83,16 @@ class Comparison(RoutingComparison[Result]):
 
     def _finding(self) -> str:
         best, *rivals = sorted(self, key=lambda result: result.blocking.mean)
+        if math.isnan(best.blocking.mean):
+            return "No call was offered."
         lost = percent(best.blocking.mean)
         lead = (
             f"loses fewest calls: {lost}, {verdict(best, rivals[0], 'blocking')}"
             if rivals
             else f"loses {lost} of calls"
         )
+        if self.bound.blocking < 1e-5:
+            return f"{best.policy} {lead}. The lower bound is practically zero."
         return f"{best.policy} {lead}. No routing can lose less than {percent(self.bound.blocking)}."
 
     def _event_tables(self) -> list[Table]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,6 +16,14 @@ from lautomata.errors import InputError, printable
 if TYPE_CHECKING:
     from lautomata.parallel import Progress
     from lautomata.summary import Reportable
+
+
+Words = list[str] | None
+
+
+def option(text: str, metavar: str | None = None) -> Any:
+    """Return an option whose help states its own default."""
+    return typer.Option(help=text, metavar=metavar, show_default=False)
 
 
 def writable(path: Path | None) -> Path | None:

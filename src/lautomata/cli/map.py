@@ -1,17 +1,23 @@
 """`lautomata map`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Edges, Jobs, Json, Learning, Report, Seed, deliver, progress_bar, writable
-
-Words = list[str] | None
-
-
-def _option(text: str, metavar: str | None = None) -> Any:
-    return typer.Option(help=text, metavar=metavar, show_default=False)
+from lautomata.cli.common import (
+    Edges,
+    Jobs,
+    Json,
+    Learning,
+    Report,
+    Seed,
+    Words,
+    deliver,
+    option,
+    progress_bar,
+    writable,
+)
 
 
 def map_(
@@ -20,38 +26,38 @@ def map_(
         str, typer.Argument(metavar="PROBLEM", help="A file, or radar, layered, fork-join, fft or gauss.")
     ],
     edges: Edges = None,
-    machines: Annotated[str | None, _option('A count, or groups such as "4 cpu, 2 gpu speed=8 power=250".')] = None,
-    bandwidth: Annotated[float | None, _option("Size sent in a unit of time between any two machines.")] = None,
+    machines: Annotated[str | None, option('A count, or groups such as "4 cpu, 2 gpu speed=8 power=250".')] = None,
+    bandwidth: Annotated[float | None, option("Size sent in a unit of time between any two machines.")] = None,
     minimize: Annotated[
         Words,
-        _option(
+        option(
             "makespan, energy, money, communication, imbalance or lateness. Repeatable.  [default: makespan]",
             "METRIC[=WEIGHT]",
         ),
     ] = None,
-    limit: Annotated[Words, _option("A hard upper limit. Repeatable.", "METRIC=VALUE")] = None,
+    limit: Annotated[Words, option("A hard upper limit. Repeatable.", "METRIC=VALUE")] = None,
     solver: Annotated[str, typer.Option(help="automata, slides, heft, cpop or peft.")] = "automata",
-    time: Annotated[float | None, _option("Seconds to search.  [default: 1]")] = None,
-    iterations: Annotated[int | None, _option("Schedules to try. With a seed, the result repeats exactly.")] = None,
+    time: Annotated[float | None, option("Seconds to search.  [default: 1]")] = None,
+    iterations: Annotated[int | None, option("Schedules to try. With a seed, the result repeats exactly.")] = None,
     learning: Learning = None,
-    rule: Annotated[str | None, _option("The learning rule of the solver slides.  [default: lri]")] = None,
-    a: Annotated[float | None, _option("Step on reward.")] = None,
-    b: Annotated[float | None, _option("Step on penalty, for the solver slides.")] = None,
+    rule: Annotated[str | None, option("The learning rule of the solver slides.  [default: lri]")] = None,
+    a: Annotated[float | None, option("Step on reward.")] = None,
+    b: Annotated[float | None, option("Step on penalty, for the solver slides.")] = None,
     credit: Annotated[
-        str | None, _option("How slides credits tasks: shared, changed or local.  [default: shared]")
+        str | None, option("How slides credits tasks: shared, changed or local.  [default: shared]")
     ] = None,
-    fail: Annotated[Words, _option("Schedule again after this machine fails. Repeatable.", "MACHINE")] = None,
+    fail: Annotated[Words, option("Schedule again after this machine fails. Repeatable.", "MACHINE")] = None,
     slow: Annotated[
-        Words, _option("Schedule again after this machine slows down. Repeatable.", "MACHINE=FACTOR")
+        Words, option("Schedule again after this machine slows down. Repeatable.", "MACHINE=FACTOR")
     ] = None,
-    add: Annotated[str | None, _option("Schedule again after these machines are added.", "MACHINES")] = None,
-    like: Annotated[str | None, _option("The machine whose times and links the added ones copy.", "MACHINE")] = None,
-    at: Annotated[float | None, _option("When the machines change.  [default: 0]")] = None,
-    move_cost: Annotated[float | None, _option("The share of the cost charged for each task moved then.")] = None,
-    evaluator: Annotated[str | None, _option("Learn from the costs that this program prints.", "COMMAND")] = None,
-    evaluations: Annotated[int | None, _option("How often to run the evaluator.  [default: 1000]")] = None,
-    timeout: Annotated[float | None, _option("Seconds allowed for each run of the evaluator.  [default: 60]")] = None,
-    csv: Annotated[Path | None, _option("Also write the schedule as a table.", "FILE.csv")] = None,
+    add: Annotated[str | None, option("Schedule again after these machines are added.", "MACHINES")] = None,
+    like: Annotated[str | None, option("The machine whose times and links the added ones copy.", "MACHINE")] = None,
+    at: Annotated[float | None, option("When the machines change.  [default: 0]")] = None,
+    move_cost: Annotated[float | None, option("The share of the cost charged for each task moved then.")] = None,
+    evaluator: Annotated[str | None, option("Learn from the costs that this program prints.", "COMMAND")] = None,
+    evaluations: Annotated[int | None, option("How often to run the evaluator.  [default: 1000]")] = None,
+    timeout: Annotated[float | None, option("Seconds allowed for each run of the evaluator.  [default: 60]")] = None,
+    csv: Annotated[Path | None, option("Also write the schedule as a table.", "FILE.csv")] = None,
     seed: Seed = None,
     jobs: Jobs = None,
     report: Report = None,

@@ -5,33 +5,32 @@ from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Jobs, Json, Report, Seed, deliver, progress_bar, writable
-from lautomata.cli.map import Words, _option
+from lautomata.cli.common import Jobs, Json, Report, Seed, Words, deliver, option, progress_bar, writable
 from lautomata.errors import InputError, check_count
 
 
 def trade(
     context: typer.Context,
     problem: Annotated[str, typer.Argument(help="A trade file, or the built-in sonar.")] = "sonar",
-    minimize: Annotated[Words, _option("An objective, in place of the file's.", "METRIC")] = None,
-    maximize: Annotated[Words, _option("An objective, in place of the file's.", "METRIC")] = None,
-    limit: Annotated[Words, _option("A hard upper limit.", "METRIC=VALUE")] = None,
-    at_least: Annotated[Words, _option("A hard lower limit.", "METRIC=VALUE")] = None,
-    weight: Annotated[Words, _option("Recommend one design, by these weights.", "METRIC=WEIGHT")] = None,
+    minimize: Annotated[Words, option("An objective, in place of the file's.", "METRIC")] = None,
+    maximize: Annotated[Words, option("An objective, in place of the file's.", "METRIC")] = None,
+    limit: Annotated[Words, option("A hard upper limit.", "METRIC=VALUE")] = None,
+    at_least: Annotated[Words, option("A hard lower limit.", "METRIC=VALUE")] = None,
+    weight: Annotated[Words, option("Recommend one design, by these weights.", "METRIC=WEIGHT")] = None,
     solver: Annotated[str, typer.Option(help="automata, slides or exhaustive.")] = "automata",
-    evaluations: Annotated[int | None, _option("Distinct designs to score.  [default: 2500]")] = None,
-    time: Annotated[float | None, _option("Seconds for the search and for improving schedules.")] = None,
-    iterations: Annotated[int | None, _option("Schedules to try for a design in each round; 0 keeps HEFT's.")] = None,
+    evaluations: Annotated[int | None, option("Distinct designs to score.  [default: 2500]")] = None,
+    time: Annotated[float | None, option("Seconds for the search and for improving schedules.")] = None,
+    iterations: Annotated[int | None, option("Schedules to try for a design in each round; 0 keeps HEFT's.")] = None,
     learning: Annotated[bool, typer.Option(help="Let the automata learn.")] = True,
-    rule: Annotated[str | None, _option("The rule of the slides solver.  [default: lri]")] = None,
-    a: Annotated[float | None, _option("The automata's step on reward.")] = None,
-    b: Annotated[float | None, _option("The step on penalty, for slides.")] = None,
-    evaluator: Annotated[str | None, _option("A program that prints a design's own metrics.", "COMMAND")] = None,
-    timeout: Annotated[float | None, _option("Seconds allowed for each run of the evaluator.  [default: 60]")] = None,
-    batch: Annotated[int | None, _option("The most evaluations under way at once.  [default: 16]")] = None,
-    log: Annotated[Path | None, _option("Keep evaluations in this file, and resume from it.", "FILE")] = None,
-    design: Annotated[int | None, _option("Show this design's schedule, and how it degrades.", "NUMBER")] = None,
-    csv: Annotated[Path | None, _option("Write the front to this file.", "FILE")] = None,
+    rule: Annotated[str | None, option("The rule of the slides solver.  [default: lri]")] = None,
+    a: Annotated[float | None, option("The automata's step on reward.")] = None,
+    b: Annotated[float | None, option("The step on penalty, for slides.")] = None,
+    evaluator: Annotated[str | None, option("A program that prints a design's own metrics.", "COMMAND")] = None,
+    timeout: Annotated[float | None, option("Seconds allowed for each run of the evaluator.  [default: 60]")] = None,
+    batch: Annotated[int | None, option("The most evaluations under way at once.  [default: 16]")] = None,
+    log: Annotated[Path | None, option("Keep evaluations in this file, and resume from it.", "FILE")] = None,
+    design: Annotated[int | None, option("Show this design's schedule, and how it degrades.", "NUMBER")] = None,
+    csv: Annotated[Path | None, option("Write the front to this file.", "FILE")] = None,
     seed: Seed = None,
     jobs: Jobs = None,
     report: Report = None,

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import cast
 
 from lautomata.errors import InputError, suggest
-from lautomata.files import CsvHeader, CsvTable, bare_name, find_header
 from lautomata.formats.source import Source
+from lautomata.formats.tables import CsvHeader, CsvTable, bare_name, find_header
 from lautomata.formats.topology import Demands, Topology
 from lautomata.formats.units import SECONDS, traffic_unit
 from lautomata.network.model import MAX_LINKS, MAX_NODES, Link, Network, Node, Unit

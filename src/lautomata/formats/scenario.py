@@ -8,10 +8,11 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from lautomata.errors import InputError, located
-from lautomata.files import PathLike, read_toml, validated
+from lautomata.files import PathLike, read_toml
 from lautomata.formats import read_demand_series
 from lautomata.network.model import Network
 from lautomata.network.scenario import DemandSeries, Event, LinkFailure, NodeFailure, Overload, Profile
+from lautomata.schemas import validated
 
 _SECONDS = {"": 1.0, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
 _KEYS = {

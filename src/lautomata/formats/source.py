@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from lautomata.errors import InputError
-from lautomata.files import CsvHeader, PathLike, check_size, decode, find_header, parse_json, read_bytes
+from lautomata.files import PathLike, check_size, decode, parse_json, read_bytes
+from lautomata.formats.tables import CsvHeader, find_header
 
 if TYPE_CHECKING:
     from lautomata.formats.tree import Element

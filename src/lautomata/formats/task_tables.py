@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import cast
 
 from lautomata.errors import InputError, located, suggest
-from lautomata.files import CsvHeader, CsvTable, PathLike, check_size, counted, read_table
+from lautomata.files import PathLike, check_size, counted
 from lautomata.formats.source import Source
+from lautomata.formats.tables import CsvHeader, CsvTable, read_table
 from lautomata.formats.units import BYTES, SECONDS
 from lautomata.mapping.machines import MAX_MACHINES
 from lautomata.mapping.problem import MAX_EDGES, MAX_TASKS, Edge, Problem, Task

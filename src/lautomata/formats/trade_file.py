@@ -8,8 +8,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from lautomata.errors import InputError, located
-from lautomata.files import CsvTable, PathLike, read_table, read_toml, validated
+from lautomata.files import PathLike, read_toml
 from lautomata.formats import read_problem
+from lautomata.formats.tables import CsvTable, read_table
+from lautomata.schemas import validated
 from lautomata.trade.examples import example
 from lautomata.trade.problem import Problem
 

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from lautomata.files import validated
 from lautomata.mapping.machines import Machine
 from lautomata.mapping.problem import Edge, Problem, Task
+from lautomata.schemas import validated
 
 _Number = Annotated[float, Field(strict=True)]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from lautomata.errors import InputError, check_name, located
-from lautomata.files import validated
+from lautomata.schemas import validated
 
 
 class _Named(Protocol):

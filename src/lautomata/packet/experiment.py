@@ -25,7 +25,7 @@ from lautomata.packet.policy import Policy
 from lautomata.packet.results import Benchmark, Comparison, Result
 from lautomata.packet.simulation import MAX_IN_FLIGHT, Simulation
 from lautomata.packet.thesis import thesis
-from lautomata.parallel import Progress
+from lautomata.parallel import Progress, part_of
 
 POLICIES: Mapping[str, Callable[..., Policy]] = MappingProxyType(
     {
@@ -80,14 +80,15 @@ def compare(
     plan, starters, given = prepare(network, policies, load=load, scenario=scenario, packets=packets, **options)
     model, settings = _split(options)[0], MappingProxyType({**plan.settings(), **given})
     seeded = [partial(starter, plan.seed) for starter in starters.values()]
-    measured = dict(zip(starters, replicate(plan, seeded, jobs, progress), strict=True))
+    own = len(seeded) / (len(seeded) + optimum)
+    measured = dict(zip(starters, replicate(plan, seeded, jobs, part_of(progress, 0.0, own)), strict=True))
     benchmark = None
     if optimum:
         formula, simulated = _hardest_phase(plan, model), None
         if math.isfinite(formula.delay) and not _formula_holds(formula, plan, model):
             brief = plan if "optimal" in measured else _shortened(plan)
             best = partial(Simulation, plan.topology, optimal(), model, plan.seed)
-            reference = measured.get("optimal") or replicate(brief, [best], jobs, None)[0]
+            reference = measured.get("optimal") or replicate(brief, [best], jobs, part_of(progress, own, 1.0))[0]
             simulated = Result("optimal", brief, reference, settings, None)
         benchmark = Benchmark(formula, simulated)
     return Comparison(tuple(Result(name, plan, each, settings, benchmark) for name, each in measured.items()))

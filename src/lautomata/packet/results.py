@@ -108,6 +108,8 @@ class Comparison(RoutingComparison[Result]):
 
     def _finding(self) -> str:
         best, *rivals = self.ranked()
+        if math.isnan(best.delay.mean):
+            return "No packet was delivered, so there is no delay to show."
         figures = f"{seconds(best.delay.mean)} with {percent(best.loss.mean)} lost"
         if rivals:
             lead = f"{best.policy} has the least delay: {figures}, {verdict(best, rivals[0], 'delay')}."
@@ -126,7 +128,7 @@ class Comparison(RoutingComparison[Result]):
     def _traffic_table(self) -> Table:
         def row(policy: str, mean: dict[str, float]) -> list[str]:
             shares = (percent(mean[name]) for name in ("out_of_order", "peak_utilisation", "feedback_share"))
-            return [policy, bit_rate(mean["throughput"]), f"{mean['path_length']:.2f}", *shares]
+            return [policy, bit_rate(mean["throughput"]), f"{mean['path_length']:.2f}".replace("nan", "-"), *shares]
 
         rows = [row(r.policy, {name: figure.mean for name, figure in r.measured.figures.items()}) for r in self]
         return Table("Traffic", ["policy", "throughput", "hops", "out of order", "busiest link", "feedback"], rows)

@@ -52,11 +52,12 @@ def _work(name: str, batch: list[Run]) -> list[Outcome]:
 
 
 class ClusterWorkers:
-    """One batch for each thread of the cluster, which may grow and shrink meanwhile."""
+    """Two batches for each thread of the cluster, so that none waits for its next. The cluster may grow and shrink."""
 
     def __init__(self, client: Any, name: str) -> None:
         self._client, self._name = client, name
         self._threads, self._counted = -1, -_RECOUNT_SECONDS
+        self._depth = 2
         self._batches: dict[Any, list[Run]] = {}
         self._finished: SimpleQueue[Any] = SimpleQueue()
 
@@ -66,7 +67,7 @@ class ClusterWorkers:
             if not threads and self._threads:
                 logging.getLogger("lautomata").warning("The cluster has no workers. Waiting for one to join.")
             self._threads, self._counted = threads, monotonic()
-        return max(1, self._threads)
+        return max(1, self._threads) * self._depth
 
     def submit(self, batch: list[Run]) -> None:
         future = self._client.submit(_work, self._name, batch, pure=False)
@@ -82,6 +83,7 @@ class ClusterWorkers:
         try:
             return batch, future.result()
         except distributed.KilledWorker:
+            self._depth = 1  # Dask also blames a batch that was only waiting on the worker that died
             return batch, None
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, create_model
 
 from lautomata.errors import InputError, check_name
-from lautomata.files import validated
+from lautomata.schemas import validated
 
 
 def _listed(value: Any) -> Any:
