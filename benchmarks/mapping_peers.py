@@ -5,6 +5,7 @@ It reads a problem with work and speeds on standard input, and prints SAGA's sch
 
 import json
 import logging
+import signal
 import sys
 from itertools import combinations, permutations
 from time import perf_counter
@@ -15,6 +16,11 @@ from saga import Network, TaskGraph, schedulers
 # Left out: two exact solvers that do not finish at these sizes, and one that only picks among the others.
 SKIPPED = {"BruteForceScheduler", "SMTScheduler", "HybridScheduler"}
 TICKS = 1_000
+PATIENCE = 5  # seconds for each heuristic; some take many minutes on 300 tasks
+
+
+def give_up(*_):
+    raise TimeoutError(f"over {PATIENCE} s")
 
 
 def saga_heuristics(problem, names):
@@ -25,13 +31,17 @@ def saga_heuristics(problem, names):
         [(task["id"], task["work"]) for task in problem["tasks"]],
         [(edge["source"], edge["target"], edge["size"]) for edge in problem["edges"]],
     )
+    signal.signal(signal.SIGALRM, give_up)
     for name in names:
         began = perf_counter()
         try:
+            signal.alarm(PATIENCE)
             schedule = getattr(schedulers, name)().schedule(network, graph)
         except Exception as error:
             print(f"{name} failed: {error!r:.100}", file=sys.stderr)
             continue
+        finally:
+            signal.alarm(0)
         rows = [(task.name, task.node, task.start, task.end) for _, tasks in schedule.items() for task in tasks]
         yield name.removesuffix("Scheduler"), rows, perf_counter() - began
 

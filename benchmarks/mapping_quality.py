@@ -27,8 +27,8 @@ def by_speed(problem):
     return Problem.build(tasks, problem.edges, machines, 1.0, name=problem.name)
 
 
-def cases(quick):
-    for ccr in (2,) if quick else (0.5, 2, 5):
+def cases(quick, ratios):
+    for ccr in (2,) if quick else ratios:
         costs = {"ccr": ccr, "heterogeneity": 0, "seed": 11}
         yield ccr, generators.layered(50, machines=4, **costs)
         if not quick:
@@ -60,10 +60,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--peers", default=sys.executable)
+    parser.add_argument("--ccr", type=float, nargs="+", default=[0.5, 2, 5], help="communication over computation")
     options = parser.parse_args()
     time, ratios = 0.1 if options.quick else 1.0, []
     print(f"{'graph':16} ccr     HEFT  best of SAGA          CP-SAT  automata  learning off    bound  ours/best peer")
-    for ccr, shape in cases(options.quick):
+    for ccr, shape in cases(options.quick, options.ccr):
         problem = by_speed(shape)
         saga, name, cp_sat = peers(options.peers, problem, options.quick)
         on, off = (solve(problem, time=time, learning=learning, seed=1) for learning in (True, False))
