@@ -154,3 +154,8 @@ def test_an_interruption_stops_every_replication():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         simulate(SQUARE, **options)
+
+
+def test_the_pair_across_a_failing_link_is_the_one_watched():
+    assert simulate(SQUARE, "shortest", calls=100).plan.watched == ("A", "B")
+    assert simulate(SQUARE, "shortest", calls=100, scenario=[LinkFailure("D", "C")]).plan.watched == ("C", "D")

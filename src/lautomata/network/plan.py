@@ -13,7 +13,16 @@ from lautomata._compile import Floats
 from lautomata.errors import InputError, check_count, check_number
 from lautomata.estimates import settle_seed
 from lautomata.network.model import Network
-from lautomata.network.scenario import Conditions, DemandSeries, Event, Incident, Profile, conditions_at, moments_of
+from lautomata.network.scenario import (
+    Conditions,
+    DemandSeries,
+    Event,
+    Incident,
+    LinkFailure,
+    Profile,
+    conditions_at,
+    moments_of,
+)
 from lautomata.network.simulator import aimed
 from lautomata.network.topology import Topology
 
@@ -160,7 +169,7 @@ def make_plan(
         0,
         pace.replications if replications is None else check_count("replications", replications, 1, 10_000),
         settle_seed(seed),
-        _watched(network, watch),
+        _watched(network, watch, placed),
     )
     check_number(f"the number of {pace.unit} in a run of that length", plan.expected, 0, MAX_ARRIVALS)
     # Learners need more than the network does to settle, so longer runs give them longer.
@@ -206,11 +215,15 @@ def _refuse_late_events(events: Sequence[Event], duration: float) -> None:
             )
 
 
-def _watched(network: Network, watch: str | None) -> tuple[str, str]:
-    """Return the largest demand, or the largest from the node that the user named."""
+def _watched(network: Network, watch: str | None, events: Sequence[Event]) -> tuple[str, str]:
+    """Return the largest demand, from the node named if there is one. One between a failing link's ends comes first."""
     demand = network.demand if watch is None else network.demand * (network.pairs[:, 0] == network.node(watch))
     if not demand.any():
         raise InputError(f'"{watch}" sends nothing, so it has no probabilities to watch.')
+    for event in events:
+        if isinstance(event, LinkFailure):
+            across = demand * np.isin(network.pairs, network.links[event.links(network)[0]]).all(axis=1)
+            demand = across if across.any() else demand
     source, target = network.pairs[demand.argmax()]
     return network.nodes[source], network.nodes[target]
 
