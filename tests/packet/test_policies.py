@@ -230,3 +230,11 @@ def test_memory_does_not_grow_with_the_packets(policy, protocol):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         simulate(FAR, "shortest", **options)
+
+
+def test_automata_do_not_swing_into_loss_on_fast_continental_links():
+    network = dimension(read_network("abilene"))
+    factor = 1e10 / network.capacity.max()
+    fast = replace(network, capacity=network.capacity * factor, demand=network.demand * factor)
+    result = simulate(fast, "automata", warmup=2_000_000, packets=2_000_000, replications=1, seed=1, optimum=False)
+    assert result.loss.mean < 0.002

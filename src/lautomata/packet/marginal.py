@@ -93,6 +93,8 @@ def _draw(view: View, own: _Own, packet: Record) -> int:
         return REFUSE
     service, excess = view.ports[np.uint32(pursued)].service, distance - own.vectors.empty[node, target]
     head_start = own.temper.head_start * service + max(0.0, excess - _ORDINARY_EXCESS * service) / 2.0
+    # Where a toll can arise, traffic must not all rush back the moment that it is lifted.
+    head_start += 0.3 * own.meters[np.uint32(pursued)].toll
     if own.step > 0.0 and packet.time >= own.due[node, target]:
         _pursue(view, own, packet, pursued, distance, head_start)
     best, least, runner_up = REFUSE, np.inf, np.inf

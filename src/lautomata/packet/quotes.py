@@ -34,7 +34,7 @@ def new_meters(setting: Setting, window: float) -> Records:
     service, meters = setting.scales.service, np.zeros(len(setting.scales.service), dtype=METER)
     # On a fast, long link even a full buffer is a short wait beside a detour, so delay alone would let it overflow.
     meters["toll"] = 0.1 * np.maximum(setting.scales.crossing - 100 * service, 0.0)
-    meters["crowding"] = 2 * meters["toll"] / (setting.model.buffer * service) ** 2
+    meters["crowding"] = 20 * meters["toll"] / (setting.model.buffer * service) ** 2
     meters["window"], meters["watched"] = window * service, 100 * service
     return meters
 
