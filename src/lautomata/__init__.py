@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from lautomata.mapping.problem import Problem as Problem
     from lautomata.network.model import Network as Network
     from lautomata.report.page import write_report as write_report
-    from lautomata.study.experiments import reproduce as reproduce
+    from lautomata.study.reproduction import reproduce as reproduce
 
 __version__ = "0.1.0"
 
@@ -45,7 +45,7 @@ __all__, __getattr__, __dir__ = lazy_names(
         "mapping.problem": ["Problem"],
         "network.model": ["Network"],
         "report.page": ["write_report"],
-        "study.experiments": ["reproduce"],
+        "study.reproduction": ["reproduce"],
     },
     subpackages=["automata", "circuit", "mapping", "network", "packet", "study", "trade"],
 )

@@ -76,6 +76,12 @@ def estimate(samples: ArrayLike, least: float = -math.inf, most: float = math.in
     return estimates(np.asarray(samples, dtype=np.float64).reshape(-1, 1), least, most)[0]
 
 
+def ceiling(figure: str) -> float:
+    """Return the most that a figure of that name can be: 1 for a share."""
+    shares = ("blocking", "loss", "out_of_order", "utilisation", "penalty", "accuracy")
+    return 1.0 if any(word in figure for word in shares) else math.inf
+
+
 def settle_seed(seed: int | None) -> int:
     """Return the user's seed, or a fresh one that the result can report."""
     return int(np.random.default_rng().integers(2**31)) if seed is None else check_count("seed", seed)

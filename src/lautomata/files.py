@@ -83,21 +83,6 @@ def check_size(what: str, count: int, limit: int) -> None:
         raise InputError(f"has more than the limit of {limit:,} {what}.")
 
 
-def counted(count: int, noun: str) -> str:
-    """Return a count with its noun, for a note.
-
-    >>> counted(1, "link"), counted(1200, "link")
-    ('1 link', '1,200 links')
-    """
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def some(names: Iterable[str], few: int = 5) -> str:
-    """List the first few of `names`."""
-    listed = list(names)
-    return ", ".join(listed[:few]) + (f" and {len(listed) - few:,} more" if len(listed) > few else "")
-
-
 def read_json(path: PathLike) -> Any:
     return parse_json(read_bytes(path))
 

@@ -65,12 +65,15 @@ class Chart:
 class Reportable(ABC):
     """The base of every result. From the four abstract methods come its page, plots, frame and notebook display."""
 
+    settings: Mapping[str, Any]
+    """All that is needed to repeat the run."""
+
     @abstractmethod
     def summary(self) -> Summary: ...
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """Return what `--json` prints, `settings` included: all that is needed to repeat the run."""
+        """Return what `--json` prints, `settings` included."""
 
     @abstractmethod
     def charts(self) -> Iterator[Chart]:

@@ -12,7 +12,7 @@ from lautomata.automata.moves import reward
 from lautomata.automata.rules import own_rule
 from lautomata.errors import InputError
 from lautomata.mapping import Machine, Problem, Task, example, generators, remap, solve, validate
-from lautomata.mapping.costs import METRICS
+from lautomata.mapping.metrics import METRICS
 from lautomata.mapping.slides import CREDITS
 from lautomata.mapping.solving import SOLVERS
 

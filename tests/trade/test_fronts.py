@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 from lautomata import InputError, mapping, trade
 from lautomata.mapping import Machine, Task
-from lautomata.mapping.costs import METRICS
+from lautomata.mapping.metrics import METRICS, SCHEDULE_METRICS
 from lautomata.trade.archive import undominated
-from lautomata.trade.problem import SCHEDULE_METRICS
 
 PAIR = mapping.Problem.build([Task("a", 12, kind="x"), Task("b", 12, kind="y")], [("a", "b", 6)])
 PARTS = {

@@ -8,12 +8,19 @@ from lautomata._compile import inlined, lean
 
 KEYS = 2**53
 """Keys lie below this, so that a float holds one exactly."""
+STRIDE = np.uint64(0x9E3779B97F4A7C15)
+"""From one state of a stream to the next."""
 
 
 @lean
 def uniform_at(key: int, position: int) -> float:
-    """Return the number in [0, 1) at `position` in the stream that a random `key` names. This is SplitMix64."""
-    bits = np.uint64(key) + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
+    """Return the number in [0, 1) at `position` in the stream that a random `key` names."""
+    return mixed(np.uint64(key) + np.uint64(position) * STRIDE)
+
+
+@inlined
+def mixed(bits: np.uint64) -> float:
+    """Return the number in [0, 1) that Steele, Lea and Flood's SplitMix64 makes of a state."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) / KEYS

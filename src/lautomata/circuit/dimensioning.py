@@ -8,8 +8,7 @@ from lautomata._compile import Floats
 from lautomata.errors import InputError, check_number
 from lautomata.network.erlang import circuits_for, losses
 from lautomata.network.model import Network
-from lautomata.network.planning import CIRCUIT_RATE, amended, with_gravity_demands, with_known_capacities
-from lautomata.network.topology import Topology
+from lautomata.network.planning import CIRCUIT_RATE, amended, scaled, shortest_loads, with_demands
 
 DESIGN_BLOCKING = 0.01
 TYPICAL_LOAD = 80.0
@@ -22,25 +21,18 @@ def dimension(network: Network, *, circuit_rate: float | None = None) -> Network
 
     `circuit_rate` is the bits a second in one circuit, for a network in bit/s.
     """
-    network = with_known_capacities(network)
-    relative = network.unit == "relative" or not len(network.pairs)
-    if not len(network.pairs):
-        network = with_gravity_demands(network)
+    network, relative = with_demands(network)
     sized = not np.isnan(network.capacity).any()
     if network.unit == "bit/s" and (sized or not relative):
         network = _in_circuits(network, circuit_rate, sized)
     if sized:
         network = _in_whole_circuits(network)
     if relative or not sized:
-        topology = Topology(network, network.capacity != 0)
-        loads = topology.link_loads(network.demand)
-        if not loads.any():
-            raise InputError("no demand joins two connected nodes, so nothing can be sized. Check the links.")
+        loads = shortest_loads(network, np.add)
         if relative:
             scale = _scale_to_fit(network, loads) if sized else TYPICAL_LOAD / loads.mean()
             aim = "shortest paths lose about 1% of calls" if sized else f"the mean link is offered {TYPICAL_LOAD:g}"
-            note = f"Demands have no unit: scaled to {network.demand.sum() * scale:,.6g} erlangs in all, so that {aim}."
-            network, loads = amended(network, note, demand=network.demand * scale), loads * scale
+            network, loads = scaled(network, scale, "{:,.6g} erlangs".format, aim), loads * scale
         if not sized:
             network = _in_whole_circuits(_with_circuits_for(network, loads))
     return replace(network, unit="circuits")

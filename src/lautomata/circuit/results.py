@@ -8,8 +8,9 @@ from typing import Any
 from lautomata.circuit.bounds import Bound, bound_over
 from lautomata.circuit.simulation import MANY_PAIRS
 from lautomata.estimates import Estimate
-from lautomata.network.results import RoutingComparison, RoutingResult, percent, seconds, settled, verdict
+from lautomata.network.results import RoutingComparison, RoutingResult, settled, verdict
 from lautomata.summary import Chart, Summary, Table
+from lautomata.wording import percent, seconds
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lautomata.cli import routing
-from lautomata.cli.common import Demands, Jobs, Json, Learning, Report, Seed, Unit
+from lautomata.cli.common import Demands, Detail, Jobs, Json, Learning, Report, Seed, Unit
 
 _POLICY_HELP = (
     "shortest, random, alternate, hierarchical, dar, least-busy, thesis, automata, or your own FILE.py. Repeatable. "
@@ -43,7 +43,7 @@ def circuit(
     unit: Unit = None,
     circuit_rate: Annotated[float | None, typer.Option(help="Bit/s in a circuit, for a network in bit/s.")] = None,
     watch: routing.Watch = None,
-    detail: routing.Detail = False,
+    detail: Detail = False,
     seed: Seed = None,
     jobs: Jobs = None,
     report: Report = None,

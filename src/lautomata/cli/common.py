@@ -54,6 +54,15 @@ Learning = Annotated[bool | None, typer.Option("--learning/--no-learning", help=
 Report = Annotated[
     Path | None, typer.Option(metavar="FILE.html", callback=_page, help="Also write a page with figures.")
 ]
+Csv = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE.csv", callback=writable, help="Also write the schedule, or the front, as a table."),
+]
+Detail = Annotated[bool, typer.Option("--detail", help="Also show the report's further tables.")]
+SlidesRule = Annotated[str | None, option("The learning rule of the solver slides.  [default: lri]")]
+StepOnReward = Annotated[float | None, option("The automata's step on reward.")]
+StepOnPenalty = Annotated[float | None, option("The step on penalty, for the solver slides.")]
+Timeout = Annotated[float | None, option("Seconds allowed for each run of the evaluator.  [default: 60]")]
 Demands = Annotated[str | None, typer.Option(metavar="FILE", help="Demands to use in place of the network's own.")]
 Edges = Annotated[str | None, typer.Option(metavar="FILE", help="The CSV table of edges for a CSV table of tasks.")]
 Unit = Annotated[str | None, typer.Option(help="Take a network's figures as circuits, bit/s or relative.")]

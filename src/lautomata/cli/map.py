@@ -1,22 +1,25 @@
 """`lautomata map`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lautomata.cli.common import (
+    Csv,
     Edges,
     Jobs,
     Json,
     Learning,
     Report,
     Seed,
+    SlidesRule,
+    StepOnPenalty,
+    StepOnReward,
+    Timeout,
     Words,
     deliver,
     option,
     progress_bar,
-    writable,
 )
 
 
@@ -40,9 +43,9 @@ def map_(
     time: Annotated[float | None, option("Seconds to search.  [default: 1]")] = None,
     iterations: Annotated[int | None, option("Schedules to try. With a seed, the result repeats exactly.")] = None,
     learning: Learning = None,
-    rule: Annotated[str | None, option("The learning rule of the solver slides.  [default: lri]")] = None,
-    a: Annotated[float | None, option("Step on reward.")] = None,
-    b: Annotated[float | None, option("Step on penalty, for the solver slides.")] = None,
+    rule: SlidesRule = None,
+    a: StepOnReward = None,
+    b: StepOnPenalty = None,
     credit: Annotated[
         str | None, option("How slides credits tasks: shared, changed or local.  [default: shared]")
     ] = None,
@@ -56,8 +59,8 @@ def map_(
     move_cost: Annotated[float | None, option("The share of the cost charged for each task moved then.")] = None,
     evaluator: Annotated[str | None, option("Learn from the costs that this program prints.", "COMMAND")] = None,
     evaluations: Annotated[int | None, option("How often to run the evaluator.  [default: 1000]")] = None,
-    timeout: Annotated[float | None, option("Seconds allowed for each run of the evaluator.  [default: 60]")] = None,
-    csv: Annotated[Path | None, option("Also write the schedule as a table.", "FILE.csv")] = None,
+    timeout: Timeout = None,
+    csv: Csv = None,
     seed: Seed = None,
     jobs: Jobs = None,
     report: Report = None,
@@ -76,7 +79,6 @@ def map_(
     from lautomata import mapping
     from lautomata.formats.typed import map_as_typed, typed_problem
 
-    writable(csv)
     graph = typed_problem(problem, context.params)
     with progress_bar("Mapping") as progress:
         result = map_as_typed(graph, context.params, progress=progress)

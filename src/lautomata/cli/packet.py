@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lautomata.cli import routing
-from lautomata.cli.common import Demands, Jobs, Json, Learning, Report, Seed, Unit
+from lautomata.cli.common import Demands, Detail, Jobs, Json, Learning, Report, Seed, Unit
 
 _POLICY_HELP = (
     "shortest, ecmp, random, distance-vector, link-state, q-routing, optimal, thesis, automata, or your own FILE.py. "
@@ -51,7 +51,7 @@ def packet(
     demands: Demands = None,
     unit: Unit = None,
     watch: routing.Watch = None,
-    detail: routing.Detail = False,
+    detail: Detail = False,
     seed: Seed = None,
     jobs: Jobs = None,
     report: Report = None,

@@ -22,8 +22,8 @@ def reproduce(
     lautomata reproduce --report thesis.html
     lautomata reproduce --experiment 2 --experiment 3
     """
-    from lautomata.study import experiments
+    from lautomata.study import reproduction
 
     with progress_bar("Experimenting") as progress:
-        result = experiments.reproduce(experiment or None, seed=seed, jobs=jobs, progress=progress)
+        result = reproduction.reproduce(experiment or None, seed=seed, jobs=jobs, progress=progress)
     deliver(result, as_json=as_json, report=report)

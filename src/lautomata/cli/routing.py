@@ -38,7 +38,6 @@ Scenario = Annotated[
 FreezeTables = Annotated[bool, typer.Option("--freeze-tables", help="Keep the routes as they were after a failure.")]
 Rule = Annotated[str | None, typer.Option(help="The learning rule of the policy thesis.  [default: lri]")]
 Watch = Annotated[str | None, typer.Option(metavar="NODE", help="Record this node's probabilities as it learns.")]
-Detail = Annotated[bool, typer.Option("--detail", help="Also show the worst pairs, busiest links and probabilities.")]
 
 
 def run(job: str, given: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Jobs, Json, progress_bar
+from lautomata.cli.common import Detail, Jobs, Json, progress_bar
 from lautomata.errors import printable
 
 
@@ -21,7 +21,7 @@ def study(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
     check: Annotated[bool, typer.Option("--check", help="Check the study and count its runs, but run none.")] = False,
-    detail: Annotated[bool, typer.Option("--detail", help="Also show the paired differences.")] = False,
+    detail: Detail = False,
     as_json: Json = False,
 ) -> None:
     """Run a job for every combination of options, and write results.csv and report.html.
@@ -32,11 +32,11 @@ def study(
     lautomata study examples/studies/telephone-general.toml --out results
     lautomata study big.toml --out results --cluster tcp://head-node:8786
     """
-    from lautomata.files import counted
     from lautomata.report.terminal import show
     from lautomata.study import run
     from lautomata.study.definition import read_study
     from lautomata.study.store import REPORT, RESULTS
+    from lautomata.wording import counted
 
     if check:
         sweep = read_study(file).sweep

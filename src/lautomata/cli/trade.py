@@ -5,13 +5,29 @@ from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Jobs, Json, Report, Seed, Words, deliver, option, progress_bar, writable
+from lautomata.cli.common import (
+    Csv,
+    Detail,
+    Jobs,
+    Json,
+    Learning,
+    Report,
+    Seed,
+    SlidesRule,
+    StepOnPenalty,
+    StepOnReward,
+    Timeout,
+    Words,
+    deliver,
+    option,
+    progress_bar,
+)
 from lautomata.errors import InputError, check_count
 
 
 def trade(
     context: typer.Context,
-    problem: Annotated[str, typer.Argument(help="A trade file, or the built-in sonar.")] = "sonar",
+    problem: Annotated[str, typer.Argument(metavar="[PROBLEM]", help="A trade file, or the built-in sonar.")] = "sonar",
     minimize: Annotated[Words, option("An objective, in place of the file's.", "METRIC")] = None,
     maximize: Annotated[Words, option("An objective, in place of the file's.", "METRIC")] = None,
     limit: Annotated[Words, option("A hard upper limit.", "METRIC=VALUE")] = None,
@@ -21,16 +37,17 @@ def trade(
     evaluations: Annotated[int | None, option("Distinct designs to score.  [default: 2500]")] = None,
     time: Annotated[float | None, option("Seconds for the search and for improving schedules.")] = None,
     iterations: Annotated[int | None, option("Schedules to try for a design in each round; 0 keeps HEFT's.")] = None,
-    learning: Annotated[bool, typer.Option(help="Let the automata learn.")] = True,
-    rule: Annotated[str | None, option("The rule of the slides solver.  [default: lri]")] = None,
-    a: Annotated[float | None, option("The automata's step on reward.")] = None,
-    b: Annotated[float | None, option("The step on penalty, for slides.")] = None,
+    learning: Learning = None,
+    rule: SlidesRule = None,
+    a: StepOnReward = None,
+    b: StepOnPenalty = None,
     evaluator: Annotated[str | None, option("A program that prints a design's own metrics.", "COMMAND")] = None,
-    timeout: Annotated[float | None, option("Seconds allowed for each run of the evaluator.  [default: 60]")] = None,
+    timeout: Timeout = None,
     batch: Annotated[int | None, option("The most evaluations under way at once.  [default: 16]")] = None,
     log: Annotated[Path | None, option("Keep evaluations in this file, and resume from it.", "FILE")] = None,
     design: Annotated[int | None, option("Show this design's schedule, and how it degrades.", "NUMBER")] = None,
-    csv: Annotated[Path | None, option("Write the front to this file.", "FILE")] = None,
+    csv: Csv = None,
+    detail: Detail = False,
     seed: Seed = None,
     jobs: Jobs = None,
     report: Report = None,
@@ -48,27 +65,21 @@ def trade(
     """
     from lautomata.formats.trade_file import read_trade
     from lautomata.formats.typed import trade_arguments
-    from lautomata.mapping.command import Command
     from lautomata.trade.solving import solve
 
-    writable(csv)
     trade = read_trade(problem)
-    if evaluator is None and (timeout, batch) != (None, None):
-        raise InputError("--timeout and --batch need an --evaluator.")
     if design is not None:
         check_count("--design", design)
         if trade.tasks is None:
             raise InputError(f"--design shows a schedule, but {problem} names no task graph.")
-    own = ("problem", "evaluator", "timeout", "design", "csv", "report", "as_json")
+    own = ("problem", "design", "csv", "detail", "report", "as_json")
     options = trade_arguments({name: value for name, value in context.params.items() if name not in own})
-    if evaluator is not None:
-        options["evaluator"] = Command(evaluator) if timeout is None else Command(evaluator, timeout=timeout)
     with progress_bar("Trading") as progress:
         result = solve(trade, progress=progress, **options)
     if csv is not None:
         result.write_csv(csv)
     if design is not None and result.feasible:
         result = result.with_closeup(design, jobs=jobs)
-    deliver(result, as_json=as_json, report=report)
+    deliver(result, as_json=as_json, report=report, detail=detail)
     if not result.feasible:
         raise typer.Exit(1)

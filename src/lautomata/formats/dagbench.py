@@ -5,12 +5,12 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from lautomata.errors import InputError, check_name
-from lautomata.files import counted
-from lautomata.formats.records import Record, unused_keys
 from lautomata.formats.source import Source
 from lautomata.mapping.machines import LARGEST, MAX_MACHINES, Machine
 from lautomata.mapping.problem import MAX_EDGES, MAX_TASKS, Problem
+from lautomata.records import Record, unused_keys
 from lautomata.schemas import validated
+from lautomata.wording import counted
 
 
 class _Task(Record):

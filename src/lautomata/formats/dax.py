@@ -1,12 +1,12 @@
 """Pegasus DAX."""
 
 from lautomata.errors import suggest
-from lautomata.files import counted
 from lautomata.formats.lines import figure
 from lautomata.formats.source import Source
 from lautomata.formats.tree import Element
 from lautomata.formats.workflow import Job, workflow
 from lautomata.mapping.problem import Problem, Task
+from lautomata.wording import counted
 
 
 def read(source: Source) -> Problem:

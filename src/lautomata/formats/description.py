@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lautomata.files import counted
 from lautomata.mapping.problem import Problem
 from lautomata.network.model import Link, Network
 from lautomata.summary import Chart, Reportable, Summary, Table
+from lautomata.wording import counted
 
 _NETWORK_UNITS = {
     "bit/s": ("bit/s", "bit/s"),

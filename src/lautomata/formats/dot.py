@@ -9,11 +9,12 @@ from statistics import fmean
 from typing import Any
 
 from lautomata.errors import InputError, check_count, import_extra, located
-from lautomata.files import MAX_DEPTH, check_size, counted, parse_json
+from lautomata.files import MAX_DEPTH, check_size, parse_json
 from lautomata.formats.lines import figure
 from lautomata.formats.source import Source
 from lautomata.mapping.machines import MAX_MACHINES
 from lautomata.mapping.problem import MAX_EDGES, MAX_TASKS, Edge, Problem, Task
+from lautomata.wording import counted
 
 _OURS = "lautomata"
 """The attribute that holds, as JSON, whatever the convention has no place for."""

@@ -1,10 +1,10 @@
-"""Our own mapping file, whose keys may be in any letter case."""
+"""Our own mapping file, refused early if it is past the limits."""
 
 from lautomata.files import check_size
-from lautomata.formats.records import lower_keys
 from lautomata.formats.source import Source
 from lautomata.mapping.machines import MAX_MACHINES
 from lautomata.mapping.problem import MAX_EDGES, MAX_TASKS, Problem
+from lautomata.records import lower_keys
 
 
 def read(source: Source) -> Problem:
@@ -12,5 +12,4 @@ def read(source: Source) -> Problem:
     for key, limit in (("tasks", MAX_TASKS), ("edges", MAX_EDGES), ("machines", MAX_MACHINES)):
         if isinstance(data.get(key), list):
             check_size(key, len(data[key]), limit)
-            data[key] = list(map(lower_keys, data[key]))
     return Problem.from_dict(data, source.name)

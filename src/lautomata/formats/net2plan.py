@@ -2,12 +2,12 @@
 
 import math
 
-from lautomata.files import counted
 from lautomata.formats.source import Source
 from lautomata.formats.topology import Topology
 from lautomata.formats.tree import Element
 from lautomata.formats.units import traffic_unit
 from lautomata.network.model import FIBRE_KM_PER_SECOND, Link, Network, Node
+from lautomata.wording import counted
 
 
 def read(source: Source) -> Network:

@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import AliasChoices, Field, RootModel
 
 from lautomata.files import check_size
-from lautomata.formats.records import Record, unused_keys
 from lautomata.formats.source import Source
 from lautomata.network.model import MAX_LINKS, MAX_NODES, Link, Network, Node
+from lautomata.records import Record, unused_keys
 from lautomata.schemas import validated
 
 _Matrix = dict[str, dict[str, float]]

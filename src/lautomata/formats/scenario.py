@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
-
 from lautomata.errors import InputError, located
 from lautomata.files import PathLike, read_toml
 from lautomata.formats import read_demand_series
+from lautomata.formats.units import SECONDS
 from lautomata.network.model import Network
 from lautomata.network.scenario import DemandSeries, Event, LinkFailure, NodeFailure, Overload, Profile
+from lautomata.records import ClosedRecord
 from lautomata.schemas import validated
 
-_SECONDS = {"": 1.0, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
 _KEYS = {
     "fail_link": {"at", "until"},
     "fail_node": {"at", "until"},
@@ -23,8 +22,7 @@ _KEYS = {
 }
 
 
-class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+class _Entry(ClosedRecord):
     fail_link: list[str] | str | None = None
     fail_node: str | None = None
     overload: float | None = None
@@ -35,8 +33,7 @@ class _Entry(BaseModel):
     period: str | None = None
 
 
-class _File(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class _File(ClosedRecord):
     event: list[_Entry]
 
 
@@ -78,10 +75,10 @@ def read_time(text: str) -> float:
     >>> read_time("1.5 min")
     90.0
     """
-    match = re.fullmatch(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *(\w*)", text.strip().lower().replace("_", ""))
-    if not match or match[2] not in _SECONDS:
+    match = re.fullmatch(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *(\w*)", text.strip().casefold().replace("_", ""))
+    if not match or (unit := match[2] or "s") not in SECONDS:
         raise InputError(f'"{text}" is not a time. Give seconds, or a number with us, ms, s, min or h.')
-    return float(match[1]) * _SECONDS[match[2]]
+    return float(match[1]) * SECONDS[unit]
 
 
 def _keys(kind: str, text: str) -> dict[str, Any]:

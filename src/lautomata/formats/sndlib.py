@@ -9,12 +9,13 @@ from itertools import pairwise
 from pathlib import Path
 
 from lautomata.errors import InputError, located
-from lautomata.files import check_size, counted
+from lautomata.files import check_size
 from lautomata.formats.lines import Line, lines
 from lautomata.formats.source import SNDLIB_TEXT, SNDLIB_XML, Source
 from lautomata.formats.topology import Demands, Topology, attach
 from lautomata.formats.units import traffic_unit
 from lautomata.network.model import Link, Network, Node
+from lautomata.wording import counted
 
 MAX_INTERVALS = 100_000
 _TIME_FORMS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import cast
 
 from lautomata.errors import InputError, located, suggest
-from lautomata.files import PathLike, check_size, counted
+from lautomata.files import PathLike, check_size
 from lautomata.formats.source import Source
 from lautomata.formats.tables import CsvHeader, CsvTable, read_table
 from lautomata.formats.units import BYTES, SECONDS
 from lautomata.mapping.machines import MAX_MACHINES
 from lautomata.mapping.problem import MAX_EDGES, MAX_TASKS, Edge, Problem, Task
+from lautomata.wording import counted
 
 _NOT_MACHINES = ("", "id", "kind", "deadline", "pin", "name", "label", "description", "comment", "note", "notes")
 

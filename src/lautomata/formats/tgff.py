@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lautomata.errors import InputError
-from lautomata.files import check_size, counted, some
+from lautomata.files import check_size
 from lautomata.formats.lines import Line, lines
 from lautomata.formats.source import Source
 from lautomata.mapping.machines import MAX_MACHINES
 from lautomata.mapping.problem import MAX_TASKS, MAX_TIMES, Edge, Problem, Task
+from lautomata.wording import counted, some
 
 _TIME_COLUMNS = ("execution_time", "task_time", "exec_time", "time")
 

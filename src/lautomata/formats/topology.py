@@ -8,8 +8,9 @@ from statistics import median
 from typing import NamedTuple, Self
 
 from lautomata.errors import InputError, suggest
-from lautomata.files import check_size, counted, some
+from lautomata.files import check_size
 from lautomata.network.model import FIBRE_KM_PER_SECOND, MAX_LINKS, MAX_NODES, Link, Network, Node, Unit
+from lautomata.wording import counted, some
 
 _EARTH_RADIUS_KM = 6371.0
 _TRAFFIC: dict[Unit | None, str] = {"bit/s": "bit/s", "circuits": "erlangs"}

@@ -5,43 +5,39 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator
 
 from lautomata.errors import InputError, located
 from lautomata.files import PathLike, read_toml
 from lautomata.formats import read_problem
 from lautomata.formats.tables import CsvTable, read_table
+from lautomata.records import ClosedRecord, Number
 from lautomata.schemas import validated
 from lautomata.trade.examples import example
 from lautomata.trade.problem import Problem
 
 MAX_COMPONENTS = 50_000
-_Number = Annotated[float, Field(strict=True)]
 _Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 _SPEED = re.compile(r"speed\s*[ ._:]\s*(.+?)(?:\s*[(\[].*)?", re.IGNORECASE)
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, extra="forbid", defer_build=True)
-
-
-class _Rules(_Record):
+class _Rules(ClosedRecord):
     needs: _Names = []
     excludes: _Names = []
 
 
-class _File(_Record):
+class _File(ClosedRecord):
     name: str | None = None
     tasks: str | None = None
     edges: str | None = None
     catalogue: str | None = None
-    bandwidth: _Number | None = None
+    bandwidth: Number | None = None
     minimize: _Names = []
     maximize: _Names = []
     own: _Names = []
-    limits: dict[str, _Number] = {}
-    at_least: dict[str, _Number] = {}
-    weights: dict[str, _Number] = {}
+    limits: dict[str, Number] = {}
+    at_least: dict[str, Number] = {}
+    weights: dict[str, Number] = {}
     interchangeable: list[list[str]] = []
     slots: dict[str, _Names]
     components: dict[str, dict[str, Any]] = {}

@@ -53,10 +53,7 @@ def map_as_typed(problem: "Problem", typed: Mapping[str, Any], **more: Any) -> "
     if options.get("evaluator") is not None:
         if searching or solving or changes or solver != "automata" or not learning:
             raise InputError("--evaluator takes no options of the solvers. Set its budget with --evaluations.")
-        command = options["evaluator"]
-        if isinstance(command, str):
-            command = mapping.Command(command, **_given(options, "timeout"))
-        return mapping.tune(problem, command, **first, **_given(options, "evaluations"))
+        return mapping.tune(problem, _evaluator(options), **first, **_given(options, "evaluations"))
     if _given(options, "evaluations", "timeout"):
         raise InputError("--evaluations and --timeout need an --evaluator.")
     result = mapping.solve(problem, solver, learning=learning, **first, **searching, **solving)
@@ -71,6 +68,11 @@ def trade_arguments(typed: Mapping[str, Any]) -> dict[str, Any]:
     for name, argument in (("limit", "limits"), ("at_least", "at_least"), ("weight", "weights")):
         if name in options:
             options[argument] = named_figures(f"--{name.replace('_', '-')}", options.pop(name))
+    if "evaluator" in options:
+        options["evaluator"] = _evaluator(options)
+    elif _given(options, "timeout", "batch"):
+        raise InputError("--timeout and --batch need an --evaluator.")
+    options.pop("timeout", None)
     return options
 
 
@@ -84,6 +86,14 @@ def named_figures(option: str, words: Sequence[str] | None, default: float | Non
         except ValueError:
             raise InputError(f'{option} "{pair}" is not a name, "=" and a number.') from None
     return figures
+
+
+def _evaluator(typed: Mapping[str, Any]) -> Any:
+    """Return the command that was typed, or else the function that a study put in its place."""
+    from lautomata.mapping.command import Command
+
+    given = typed["evaluator"]
+    return Command(given, **_given(typed, "timeout")) if isinstance(given, str) else given
 
 
 def _given(typed: Mapping[str, Any], *names: str) -> dict[str, Any]:

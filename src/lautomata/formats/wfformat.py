@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field
 
 from lautomata.errors import InputError, check_name
-from lautomata.files import counted
 from lautomata.formats.source import Source
 from lautomata.formats.workflow import Job, workflow
 from lautomata.mapping.problem import MAX_TASKS, Problem, Task
 from lautomata.schemas import validated
+from lautomata.wording import counted
 
 _VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5")
 # The old schemas say that `size` is in KB, but their files hold bytes.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lautomata.errors import InputError, suggest
-from lautomata.files import counted
 from lautomata.mapping.problem import Edge, Problem, Task
+from lautomata.wording import counted
 
 
 class Job(NamedTuple):

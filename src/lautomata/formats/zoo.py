@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lautomata.errors import InputError, check_count
-from lautomata.files import counted
 from lautomata.formats.lines import figure
 from lautomata.formats.topology import Topology
 from lautomata.formats.units import PREFIXES
 from lautomata.network.model import Link, Node
+from lautomata.wording import counted
 
 _OC_1 = 51.84e6
 _CARRIERS = {"T1": 1.544e6, "DS1": 1.544e6, "E1": 2.048e6, "E3": 34.368e6, "T3": 44.736e6, "DS3": 44.736e6}

@@ -5,9 +5,18 @@ import math
 import numpy as np
 
 from lautomata._compile import Floats, kernel
-from lautomata.mapping import costs
 from lautomata.mapping.graph import Graph
 from lautomata.mapping.heuristics import time_left
+from lautomata.mapping.metrics import (
+    BUILT_IN,
+    ENERGY,
+    IMBALANCE,
+    LATENESS,
+    MAKESPAN,
+    MONEY,
+    MOVES,
+    ROUNDING,
+)
 from lautomata.mapping.objective import Objective
 
 _WORK = 20_000_000
@@ -28,7 +37,7 @@ def makespan_bound(graph: Graph) -> float:
     for wait, rest in ((head, tail), (tail, head)):
         latest = np.argsort(-wait)
         bound = max(bound, (wait[latest] + work[latest].cumsum() + np.minimum.accumulate(rest[latest])).max())
-    return float(math.ceil(bound * (1 - costs.ROUNDING))) if bound < 1e8 and _whole_numbers(graph) else float(bound)
+    return float(math.ceil(bound * (1 - ROUNDING))) if bound < 1e8 and _whole_numbers(graph) else float(bound)
 
 
 def metric_bounds(objective: Objective) -> Floats:
@@ -36,16 +45,16 @@ def metric_bounds(objective: Objective) -> Floats:
     goal, times = objective.goal, objective.graph.times
     finite = np.where(np.isfinite(times), times, np.nan)
     bounds = np.zeros(len(objective.names))
-    bounds[costs.MAKESPAN] = makespan = makespan_bound(objective.graph)
+    bounds[MAKESPAN] = makespan = makespan_bound(objective.graph)
     active = np.nanmin(finite * (goal.power - goal.idle_power), axis=1).sum()
-    bounds[costs.ENERGY] = max(0.0, active + makespan * goal.idle_power.sum())
-    bounds[costs.MONEY] = np.nanmin(finite * goal.price, axis=1).sum()
-    bounds[costs.IMBALANCE] = 1.0
-    bounds[costs.MOVES] = np.isinf(times[np.arange(len(times)), goal.home])[goal.home >= 0].sum()
+    bounds[ENERGY] = max(0.0, active + makespan * goal.idle_power.sum())
+    bounds[MONEY] = np.nanmin(finite * goal.price, axis=1).sum()
+    bounds[IMBALANCE] = 1.0
+    bounds[MOVES] = np.isinf(times[np.arange(len(times)), goal.home])[goal.home >= 0].sum()
     if np.isfinite(goal.deadline).any():
         soonest = (time_left(times, objective.graph.ahead, 0.0) + times).min(axis=1)
-        bounds[costs.LATENESS] = np.maximum(soonest - goal.deadline, 0.0).sum()
-    bounds[costs.BUILT_IN :] = -math.inf
+        bounds[LATENESS] = np.maximum(soonest - goal.deadline, 0.0).sum()
+    bounds[BUILT_IN:] = -math.inf
     return bounds
 
 

@@ -8,13 +8,20 @@ from numba.extending import intrinsic
 
 from lautomata._compile import Floats, Ints, inlined, lean
 from lautomata.mapping.graph import Graph, Plan
+from lautomata.mapping.metrics import (
+    BUILT_IN,
+    COMMUNICATION,
+    ENERGY,
+    IMBALANCE,
+    LATENESS,
+    MAKESPAN,
+    MONEY,
+    MOVES,
+    ROUNDING,
+)
 
-METRICS = ("makespan", "energy", "money", "communication", "imbalance", "lateness", "moves")
-MAKESPAN, ENERGY, MONEY, COMMUNICATION, IMBALANCE, LATENESS, MOVES = range(len(METRICS))
-BUILT_IN = len(METRICS)
 BROKEN = 1e6
 """A schedule that breaks a limit costs at least this, so any that keeps them all is better."""
-ROUNDING = 1e-9
 
 
 class Goal(NamedTuple):

@@ -8,9 +8,19 @@ import numpy as np
 from lautomata._compile import Floats, Ints
 from lautomata.errors import InputError, check_name, check_number
 from lautomata.mapping import costs
-from lautomata.mapping.costs import BUILT_IN, METRICS, Gauge, Goal, measure
+from lautomata.mapping.costs import Gauge, Goal, measure
 from lautomata.mapping.graph import Graph, new_plan
 from lautomata.mapping.heuristics import Built
+from lautomata.mapping.metrics import (
+    BUILT_IN,
+    COMMUNICATION,
+    ENERGY,
+    LATENESS,
+    MAKESPAN,
+    METRICS,
+    MONEY,
+    MOVES,
+)
 from lautomata.mapping.own import Metric, OwnMetric
 from lautomata.mapping.problem import Problem
 
@@ -67,7 +77,7 @@ class Objective:
         self.goal = self._unscaled(problem, home)
         self.goal.scale[:] = _scales(graph, self.values(reference))
         self.goal.weight[:] = [self.weights.get(name, 0.0) for name in self.names] / self.goal.scale
-        self.goal.weight[costs.MOVES] += move_cost
+        self.goal.weight[MOVES] += move_cost
 
     @property
     def plain(self) -> bool:
@@ -102,15 +112,15 @@ class Objective:
     def pressure(self) -> Floats:
         """Return what a unit of each metric is roughly worth, in units of makespan. A limit counts as a weight of 1."""
         goal = self.goal
-        worth: Floats = (goal.weight + np.isfinite(goal.limit) / goal.scale) * goal.scale[costs.MAKESPAN]
+        worth: Floats = (goal.weight + np.isfinite(goal.limit) / goal.scale) * goal.scale[MAKESPAN]
         return worth
 
     def toll(self) -> Floats:
         """Return the part of `pressure` that depends only on each task's own machine."""
         goal, worth, times = self.goal, self.pressure(), self.graph.times
-        rate = worth[costs.ENERGY] * (goal.power - goal.idle_power) + worth[costs.MONEY] * goal.price
+        rate = worth[ENERGY] * (goal.power - goal.idle_power) + worth[MONEY] * goal.price
         moved = (goal.home[:, None] >= 0) & (goal.home[:, None] != np.arange(times.shape[1]))
-        toll: Floats = np.where(np.isfinite(times), times, 0.0) * rate + worth[costs.MOVES] * moved
+        toll: Floats = np.where(np.isfinite(times), times, 0.0) * rate + worth[MOVES] * moved
         return toll
 
     def _unscaled(self, problem: Problem, home: Ints | None) -> Goal:
@@ -133,9 +143,9 @@ class Objective:
 def _scales(graph: Graph, reference: Floats) -> Floats:
     """A metric that happens to be near 0 in the reference would swamp the others, so it gets a least scale."""
     least = np.zeros(len(reference))
-    least[costs.COMMUNICATION] = 0.1 * graph.ahead.size.sum()
-    least[costs.LATENESS] = 0.1 * reference[costs.MAKESPAN]
-    least[costs.MOVES] = 0.1 * len(graph.times)
+    least[COMMUNICATION] = 0.1 * graph.ahead.size.sum()
+    least[LATENESS] = 0.1 * reference[MAKESPAN]
+    least[MOVES] = 0.1 * len(graph.times)
     scales = np.maximum(np.abs(reference), least)
     return np.where(scales > 1e-200, scales, 1.0)
 

@@ -7,9 +7,9 @@ from numpy.random import Generator
 
 from lautomata._compile import Floats, Ints
 from lautomata.mapping.budget import Budget
-from lautomata.mapping.costs import METRICS
 from lautomata.mapping.graph import flatten
 from lautomata.mapping.heuristics import build, heft
+from lautomata.mapping.metrics import SCHEDULE_METRICS
 from lautomata.mapping.objective import Objective
 from lautomata.mapping.problem import Problem
 from lautomata.mapping.search import search
@@ -25,7 +25,9 @@ class Planner:
 
     def __init__(self, problem: Problem, weights: Mapping[str, float], seed: int) -> None:
         self._problem, self._seed, self._graph = problem, seed, flatten(problem)
-        self._weights = {name: weight for name, weight in weights.items() if name in METRICS[:-1]} or {"makespan": 1.0}
+        self._weights = {name: weight for name, weight in weights.items() if name in SCHEDULE_METRICS} or {
+            "makespan": 1.0
+        }
         self._allowed = np.isfinite(problem.times)
         self._mean, self._count, self._last = np.zeros((3, *self._allowed.shape))
         self._plan: Ints | None = None

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from lautomata._compile import Floats
-from lautomata.files import PathLike, counted, csv_text, write_text
+from lautomata.files import PathLike, csv_text, write_text
 from lautomata.mapping.problem import Problem
 from lautomata.summary import Chart, Reportable, Summary, Table, plain
+from lautomata.wording import counted, past_limit
 
 _ROWS_SHOWN = 30
 
@@ -27,8 +28,7 @@ class Violation(NamedTuple):
     value: float
 
     def __str__(self) -> str:
-        excess = self.value - self.limit
-        return f"{self.metric} is {self.value:.6g}, which is {excess:.4g} over its limit of {self.limit:g}"
+        return past_limit(self.metric, self.value, self.limit)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

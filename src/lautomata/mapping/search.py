@@ -13,11 +13,14 @@ from numpy.random import Generator
 
 from lautomata._compile import Floats
 from lautomata.estimates import stream
-from lautomata.mapping import costs
 from lautomata.mapping.balancing import balanced
 from lautomata.mapping.budget import Account, Budget
 from lautomata.mapping.graph import Graph, Plan, new_plan
 from lautomata.mapping.heuristics import Built, build, by_deadline, forwards, variants
+from lautomata.mapping.metrics import (
+    COMMUNICATION,
+    MAKESPAN,
+)
 from lautomata.mapping.objective import Objective
 from lautomata.mapping.placing import Guide, new_bench
 from lautomata.mapping.walk import COST, HASTE, LENGTH, MIRRORED, Heat, Held, Terms, Walker, walk
@@ -93,7 +96,7 @@ def shorten(objective: Objective, start: Built, steps: int, rng: Generator, unti
     It is for many short searches of a `plain` objective, in each of which a race would cost more than it gains.
     """
     graph, goal, allowed = objective.graph, objective.goal, np.isfinite(objective.graph.times)
-    terms, cost = _terms(objective, start, LEARNING, -math.inf), start.makespan * goal.weight[costs.MAKESPAN]
+    terms, cost = _terms(objective, start, LEARNING, -math.inf), start.makespan * goal.weight[MAKESPAN]
     walker = _new_walker(objective, _Runner(cost, start, allowed / allowed.sum(axis=1, keepdims=True)))
     for stage in range(_STAGES):
         if perf_counter() < until:
@@ -130,11 +133,11 @@ class _Race:
         self.account = Account(budget)
         tries = int(min(self._steps(0.1), 4_000) * len(terms.toll))
         self._enrol(_more_starts(objective, self.runners[0].built, terms.toll, tries, stream(self.seed)))
-        deadline = goal.limit[costs.MAKESPAN]
+        deadline = goal.limit[MAKESPAN]
         if all(runner.built.makespan > deadline for runner in self.runners) and not (terms.plain or terms.timed):
             # First meet the deadline, which the search for the makespan alone does best.
             alone = terms._replace(plain=True, toll=np.zeros_like(terms.toll), traffic=0.0, level=0.0)
-            self._race(alone._replace(enough=deadline / goal.scale[costs.MAKESPAN]), 0.6)
+            self._race(alone._replace(enough=deadline / goal.scale[MAKESPAN]), 0.6)
         self._race(terms, 1.0)
 
     def _steps(self, share: float) -> float:
@@ -190,7 +193,7 @@ class _Race:
         graph, goal, start = self.objective.graph, self.objective.goal, leg.start
         if terms.plain:
             goal = goal._replace(weight=1 / goal.scale)
-            start = start._replace(cost=start.built.makespan * goal.weight[costs.MAKESPAN], haste=1.0)
+            start = start._replace(cost=start.built.makespan * goal.weight[MAKESPAN], haste=1.0)
         walker = leg.walker = _new_walker(self.objective, start)
         rng, was_annealing = stream(self.seed, self.rounds, leg.number), False
         for steps, spent in budget.slices(graph.times.size + len(graph.ahead.size)):
@@ -242,14 +245,14 @@ def _heat(terms: Terms, spent: float, annealing: float) -> Heat:
 
 
 def _terms(objective: Objective, start: Built, learning: float, enough: float) -> Terms:
-    ahead, deadline = objective.graph.ahead, float(objective.goal.limit[costs.MAKESPAN])
-    unit = float((start.plan.end - start.plan.start).mean()) or float(objective.goal.scale[costs.MAKESPAN])
+    ahead, deadline = objective.graph.ahead, float(objective.goal.limit[MAKESPAN])
+    unit = float((start.plan.end - start.plan.start).mean()) or float(objective.goal.scale[MAKESPAN])
     transfer = float(ahead.size.mean() * ahead.delay.mean()) if len(ahead.size) else 0.0
     return Terms(
         plain=objective.plain,
         timed=objective.timed,
         toll=objective.toll(),
-        traffic=float(objective.pressure()[costs.COMMUNICATION]),
+        traffic=float(objective.pressure()[COMMUNICATION]),
         level=deadline if deadline < math.inf and "makespan" not in objective.weights else 0.0,
         unit=unit,
         reach=unit + 0.3 * transfer,

@@ -16,6 +16,9 @@ from lautomata.mapping.budget import Budget
 from lautomata.mapping.costs import Gauge, Goal, copy_plan, measure
 from lautomata.mapping.graph import Graph, Plan, new_plan
 from lautomata.mapping.heuristics import Built
+from lautomata.mapping.metrics import (
+    BUILT_IN,
+)
 from lautomata.mapping.objective import Objective
 from lautomata.mapping.placing import Bench, Guide, Scoring, new_bench, place
 from lautomata.mapping.search import Found
@@ -192,4 +195,4 @@ def _part(graph: Graph, goal: Goal, plan: Plan, gauge: Gauge, task: int, metric:
         max(0.0, plan.end[task] - goal.deadline[task]),
         1.0 if goal.home[task] != machine else 0.0,
     )
-    return float(parts[metric]) if metric < costs.BUILT_IN else 0.0
+    return float(parts[metric]) if metric < BUILT_IN else 0.0

@@ -13,9 +13,9 @@ from lautomata.errors import InputError, check_name, check_number
 from lautomata.estimates import settle_seed
 from lautomata.mapping.bounds import metric_bounds
 from lautomata.mapping.budget import Budget
-from lautomata.mapping.costs import BUILT_IN, ROUNDING
 from lautomata.mapping.graph import Graph, Plan, flatten
 from lautomata.mapping.heuristics import cpop, heft, peft
+from lautomata.mapping.metrics import BUILT_IN, ROUNDING
 from lautomata.mapping.objective import Minimize, Objective
 from lautomata.mapping.own import Metric
 from lautomata.mapping.problem import Problem

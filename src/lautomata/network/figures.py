@@ -12,6 +12,7 @@ from lautomata.estimates import Estimates
 from lautomata.network.plan import Plan
 from lautomata.network.results import RoutingComparison
 from lautomata.summary import Chart
+from lautomata.wording import time_unit
 
 _MOST_WAYS = 5
 _FEW_ARRIVALS = 20
@@ -33,16 +34,6 @@ class Measure(NamedTuple):
 
     def scaled(self, values: Estimates, rows: Ints | slice = slice(None)) -> Estimates:
         return Estimates(*(end[rows] * self.scale for end in (values.mean, values.low, values.high)))
-
-
-def time_unit(longest: float) -> tuple[str, float]:
-    """Return a unit that suits times up to `longest` seconds, and how many of it make a second.
-
-    >>> time_unit(0.02)
-    ('ms', 1000.0)
-    """
-    units = ((18_000, "h", 1 / 3_600), (600, "min", 1 / 60), (1, "s", 1.0), (1e-3, "ms", 1e3))
-    return next(((unit, scale) for least, unit, scale in units if longest >= least), ("µs", 1e6))
 
 
 def by_policy(comparison: Comparison, measure: Measure, levels: Mapping[str, float], caption: str = "") -> Chart:

@@ -11,12 +11,12 @@ from plotly.colors import sample_colorscale
 
 from lautomata._compile import Floats, Ints
 from lautomata.drawing import GREY, INK, RED, SCALE, canvas, hover_points, label, strokes
-from lautomata.files import counted
 from lautomata.network.layout import courses, placed, places
 from lautomata.network.model import Network
-from lautomata.network.results import RoutingComparison, percent
+from lautomata.network.results import RoutingComparison
 from lautomata.network.scenario import Incident, LinkFailure, NodeFailure, Overload
 from lautomata.summary import Chart
+from lautomata.wording import counted, percent
 
 _MOST_LINKS = 5_000
 _MOST_NAMED = 70

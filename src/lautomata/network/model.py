@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lautomata.errors import InputError, check_count, check_name, check_number, suggest
-from lautomata.files import counted
+from lautomata.wording import counted
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -1,13 +1,16 @@
 """Fills in what a network lacks, in ways that calls and packets share. Each step leaves a note."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from lautomata._compile import Floats
 from lautomata.errors import InputError
 from lautomata.network.graph import arc_lengths, connected, graph_of, shortest_trees
 from lautomata.network.model import Network
+from lautomata.network.topology import Topology
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -32,7 +35,27 @@ def amended(network: Network, note: str, **changes: Any) -> Network:
     return replace(network, notes=(*network.notes, note), **changes)
 
 
-def with_known_capacities(network: Network) -> Network:
+def with_demands(network: Network) -> tuple[Network, bool]:
+    """Return the network with demands, and with all capacities or none. Tell whether the demands lack a unit."""
+    network = _with_known_capacities(network)
+    return (network, network.unit == "relative") if len(network.pairs) else (_with_gravity_demands(network), True)
+
+
+def shortest_loads(network: Network, both_ways: np.ufunc) -> Floats:
+    """Return what shortest paths offer each link. `both_ways` makes one load of the two directions'."""
+    topology, loads = Topology(network, network.capacity != 0), np.zeros(len(network.links))
+    both_ways.at(loads, topology.graph.link, topology.arc_loads(network.demand))
+    if not loads.any():
+        raise InputError("no demand joins two connected nodes, so nothing can be sized. Check the links.")
+    return loads
+
+
+def scaled(network: Network, scale: float, worded: Callable[[float], str], aim: str) -> Network:
+    note = f"Demands have no unit: scaled to {worded(network.demand.sum() * scale)} in all, so that {aim}."
+    return amended(network, note, demand=network.demand * scale)
+
+
+def _with_known_capacities(network: Network) -> Network:
     """Give links without a capacity the median of the others, if there are any."""
     missing = np.isnan(network.capacity)
     if missing.all() or not missing.any():
@@ -44,7 +67,7 @@ def with_known_capacities(network: Network) -> Network:
     return amended(network, note, capacity=np.where(missing, median, network.capacity))
 
 
-def with_gravity_demands(network: Network) -> Network:
+def _with_gravity_demands(network: Network) -> Network:
     """Give every connected pair a demand, without a unit, in proportion to the product of the nodes' masses.
 
     A node's mass is the capacity of its links, or their number if there are no capacities.

@@ -12,13 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lautomata._compile import Floats
-from lautomata.estimates import Estimate, Estimates, estimate, estimates
+from lautomata.estimates import Estimate, Estimates, ceiling, estimate, estimates
 from lautomata.network.plan import Plan
 from lautomata.network.scenario import conditions_at
 from lautomata.network.simulator import UNLIMITED, Simulator, difference
 from lautomata.parallel import Progress, run_all
-
-_SHARES = ("blocking", "loss", "out_of_order", "utilisation")
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,14 +115,10 @@ def _combine(records: list[_Record]) -> Measurements:
     ways = dict.fromkeys(way for moment in first.learning for way in moment)
     return Measurements(
         samples=MappingProxyType(samples),
-        figures=MappingProxyType({name: estimate(rows, 0.0, _ceiling(name)) for name, rows in samples.items()}),
-        series=MappingProxyType({name: estimates(rows, 0.0, _ceiling(name)) for name, rows in series.items()}),
-        breakdown=MappingProxyType({name: estimates(rows, 0.0, _ceiling(name)) for name, rows in breakdown.items()}),
+        figures=MappingProxyType({name: estimate(rows, 0.0, ceiling(name)) for name, rows in samples.items()}),
+        series=MappingProxyType({name: estimates(rows, 0.0, ceiling(name)) for name, rows in series.items()}),
+        breakdown=MappingProxyType({name: estimates(rows, 0.0, ceiling(name)) for name, rows in breakdown.items()}),
         learning=MappingProxyType({way: np.array([now.get(way, 0.0) for now in first.learning]) for way in ways}),
         totals=MappingProxyType({name: sum(record.counts[name] for record in records) for name in first.counts}),
         simulation=first.simulation,
     )
-
-
-def _ceiling(figure: str) -> float:
-    return 1.0 if any(word in figure for word in _SHARES) else math.inf

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from lautomata.network.plan import Plan
 from lautomata.network.recovery import Recovery, recoveries
 from lautomata.network.replication import Measurements
 from lautomata.summary import Chart, Reportable, Summary, Table, plain
+from lautomata.wording import percent, seconds
 
 MAX_LISTED = 5_000
 """JSON lists at most so many pairs for a policy: the worst."""
@@ -148,6 +150,10 @@ class RoutingComparison(Reportable, Generic[R]):
     def network(self) -> Network:
         return self.plan.network
 
+    @cached_property
+    def settings(self) -> Mapping[str, Any]:  # type: ignore[override]
+        return self.results[0].settings
+
     def heading(self) -> str:
         return f"Routing {self.plan.pace.unit} on {self.network.name}"
 
@@ -210,37 +216,10 @@ class RoutingComparison(Reportable, Generic[R]):
             "network": size | {"pairs": len(network.pairs), "demand": float(network.demand.sum())},
             "results": [result.row() for result in self],
             **more,
-            "settings": self.results[0].settings,
+            "settings": self.settings,
             "notes": list(notes),
         }
         return dict(plain(whole))
-
-
-def percent(share: Estimate | float) -> str:
-    """Word a share with about three significant digits.
-
-    >>> percent(Estimate(0.00644, 0.00621, 0.00667)), percent(0.5)
-    ('0.644% (0.621% to 0.667%)', '50.0%')
-    """
-    mean = share.mean if isinstance(share, Estimate) else share
-    if math.isnan(mean):
-        return "-"
-    return format(share, f".{min(4, max(1, -math.floor(math.log10(mean)))) if mean > 0 else 0}%")
-
-
-def seconds(time: Estimate | float) -> str:
-    """Word a time in a unit that suits it.
-
-    >>> seconds(0.00125), seconds(Estimate(7200, 7000, 7400))
-    ('1.25 ms', '7,200 s (7,000 to 7,400)')
-    """
-    mean, low, high = (time.mean, time.low, time.high) if isinstance(time, Estimate) else (time, None, None)
-    if not math.isfinite(mean):
-        return "-"
-    unit, scale = ("s", 1.0) if mean >= 1 or mean == 0 else ("ms", 1e3) if mean >= 1e-3 else ("µs", 1e6)
-    digits = f",.{max(0, 2 - math.floor(math.log10(mean * scale))) if mean > 0 else 0}f"
-    spread = "" if low is None or high is None else f" ({low * scale:{digits}} to {high * scale:{digits}})"
-    return f"{mean * scale:{digits}} {unit}{spread}"
 
 
 def settled(recovery: Recovery) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lautomata._compile import Floats, Ints32, inlined, kernel
+from lautomata.automata.chance import STRIDE, mixed
 
 Dice = NDArray[np.uint64]
 
@@ -21,22 +22,15 @@ def new_dice(rng: np.random.Generator, streams: int = 1) -> Dice:
 
 @inlined
 def uniform(dice: Dice, stream: int = 0) -> float:
-    """Return the next number in [0, 1) from Steele, Lea and Flood's SplitMix64."""
-    dice[stream] += np.uint64(0x9E3779B97F4A7C15)
-    return _mixed(dice[stream])
+    """Return the next number of a stream, in [0, 1)."""
+    dice[stream] += STRIDE
+    return mixed(dice[stream])
 
 
 @inlined
 def scramble(number: float) -> float:
     """Return a uniform number in (0, 1) that follows from another random number, and is as good as independent."""
-    return _mixed(np.float64(number).view(np.uint64)) + 2.0**-54
-
-
-@inlined
-def _mixed(bits: np.uint64) -> float:
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+    return mixed(np.float64(number).view(np.uint64)) + 2.0**-54
 
 
 class AliasTable(NamedTuple):

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lautomata.network.figures import Measure, by_pair, by_policy, learning, over_time, time_unit
+from lautomata.network.figures import Measure, by_pair, by_policy, learning, over_time
 from lautomata.network.map_figures import load_map
 from lautomata.network.results import MOST_TABLED
 from lautomata.packet.results import Comparison
 from lautomata.summary import Chart
+from lautomata.wording import time_unit
 
 _LOSS = Measure("loss", "packets lost")
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from lautomata.estimates import Estimate, Estimates
-from lautomata.network.results import RoutingComparison, RoutingResult, percent, seconds, settled, verdict
-from lautomata.packet.dimensioning import bit_rate
+from lautomata.network.results import RoutingComparison, RoutingResult, settled, verdict
 from lautomata.packet.forwarding import CAUSES
 from lautomata.packet.optimum import StaticOptimum
 from lautomata.summary import Chart, Summary, Table
+from lautomata.wording import bit_rate, percent, seconds
 
 _SAME_LOSS = 1e-3
 

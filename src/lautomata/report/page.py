@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lautomata.files import PathLike, write_text
-from lautomata.summary import Reportable
+from lautomata.summary import Reportable, plain
 
 
 def write_report(result: Reportable, path: PathLike, *, command: str | None = None) -> None:
@@ -15,7 +15,7 @@ def write_report(result: Reportable, path: PathLike, *, command: str | None = No
     from plotly.offline import get_plotlyjs
 
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
-    settings, charts = result.to_dict()["settings"], list(result.charts())
+    settings, charts = plain(result.settings), list(result.charts())
     if command and settings.get("seed") is not None and " --seed" not in command:
         command += f" --seed {settings['seed']}"
     page = templates.get_template("page.html").render(

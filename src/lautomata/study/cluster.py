@@ -15,12 +15,12 @@ from typing import Any
 import distributed
 
 from lautomata.errors import InputError
-from lautomata.files import some
 from lautomata.study.definition import Study, versions
 from lautomata.study.places import Places
 from lautomata.study.store import differences
 from lautomata.study.sweep import Outcome, Run
 from lautomata.study.worker import Worker
+from lautomata.wording import some
 
 CONNECT_SECONDS = 10.0
 _RECOUNT_SECONDS = 2.0

@@ -6,7 +6,8 @@ import numpy as np
 
 from lautomata.drawing import BLUE, GREEN, INK, SERIES, canvas, level, line, rows_axis, tint, whiskers
 from lautomata.estimates import Estimates
-from lautomata.study.experiments import Finding, Reproduction
+from lautomata.study.experiments import Finding
+from lautomata.study.reproduction import Reproduction
 from lautomata.summary import Chart
 
 

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lautomata.estimates import Estimate, Estimates, estimates
+from lautomata.estimates import Estimate, Estimates, ceiling, estimates
 from lautomata.study.definition import rival_axis
 from lautomata.study.sweep import Axis, Label, Outcome, Sweep
 
-_SHARES = ("blocking", "loss", "out_of_order", "utilisation", "penalty", "accuracy")
 UNITS = {
     "blocking": (100.0, "%"),
     "loss": (100.0, "%"),
@@ -67,7 +66,7 @@ class Grid:
         """Return, for each rival, its estimate in each setting."""
         samples = self.samples(figure)
         least = -math.inf if (samples < 0).any() else 0.0
-        most = 1.0 if any(word in figure for word in _SHARES) and not (samples > 1).any() else math.inf
+        most = math.inf if (samples > 1).any() else ceiling(figure)
         return [estimates(own.T, least, most) for own in samples.swapaxes(0, 1)]
 
     def differences(self, figure: str, baseline: str) -> dict[str, Estimates]:

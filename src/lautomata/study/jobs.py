@@ -261,8 +261,6 @@ class _Trade(_Search):
 
     def _check(self, options: Options) -> None:
         check_count("evaluations", options.get("evaluations", 1), 1)
-        if _only(options, "timeout", "batch") and "evaluator" not in options:
-            raise InputError("timeout and batch need an evaluator.")
         evaluator = self._stand_in(options, dict.fromkeys(self._problem(_only(options, "problem")).own, 1.0))
         problem = self._solve(options | {"evaluations": 1, "iterations": 0}, evaluator).problem
         self._found(problem.goals.objectives, problem.notes)
@@ -279,8 +277,8 @@ class _Trade(_Search):
     def _solve(self, options: Options, evaluator: Any) -> Any:
         from lautomata.trade.solving import solve
 
-        arguments = trade_arguments(_without(self._own(options), "problem", "evaluator", "timeout"))
-        return solve(self._problem(_only(options, "problem")), evaluator=evaluator, jobs=1, **arguments)
+        arguments = trade_arguments(_without(self._own(options), "problem") | {"evaluator": evaluator})
+        return solve(self._problem(_only(options, "problem")), jobs=1, **arguments)
 
 
 def _only(options: Options, *names: str) -> Options:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, create_model
 
 from lautomata.errors import InputError, check_name
+from lautomata.records import Number
 from lautomata.schemas import validated
 
 
@@ -28,7 +29,6 @@ def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-Number = Annotated[float, Field(strict=True)]
 Count = Annotated[int, Field(strict=True, ge=0, le=2**62), BeforeValidator(_whole)]
 Words = Annotated[list[str], BeforeValidator(_listed)]
 Commas = Annotated[str, BeforeValidator(_joined)]

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from lautomata.errors import InputError, check_name
 from lautomata.estimates import Estimates
-from lautomata.files import PathLike, counted, csv_text, some, write_text
+from lautomata.files import PathLike, csv_text, write_text
 from lautomata.study.grid import Grid, Lead, shown, shown_gap
 from lautomata.study.sweep import Label, Outcome, Sweep, worded
 from lautomata.summary import Chart, Reportable, Summary, Table, plain
+from lautomata.wording import counted, some
 
 _ROWS_SHOWN = 60
 _ROWS_IN_DETAIL = 300

@@ -8,13 +8,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from lautomata.errors import InputError, import_extra
-from lautomata.files import PathLike, counted
+from lautomata.files import PathLike
 from lautomata.parallel import Progress, count_jobs
 from lautomata.study.definition import Study, read_study
 from lautomata.study.dispatch import Workers, dispatch
 from lautomata.study.local import local_workers
 from lautomata.study.result import Result
 from lautomata.study.store import REPORT, RESULTS, opened
+from lautomata.wording import counted
 
 
 def run(

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from lautomata.errors import InputError
-from lautomata.files import some
 from lautomata.study.sweep import Outcome, Run, Sweep
+from lautomata.wording import some
 
 FORMAT = 1
 STORE, RESULTS, REPORT = "study.sqlite", "results.csv", "report.html"

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lautomata.mapping.bounds import metric_bounds
+from lautomata.mapping.metrics import SCHEDULE_METRICS
 from lautomata.mapping.remapping import remap
 from lautomata.mapping.result import Result as Mapped
 from lautomata.mapping.search import Found
 from lautomata.mapping.solving import conclude
-from lautomata.trade.problem import SCHEDULE_METRICS, Problem
+from lautomata.trade.problem import Problem
 from lautomata.trade.scheduler import Platform
 
 

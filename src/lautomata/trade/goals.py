@@ -10,12 +10,13 @@ import numpy as np
 
 from lautomata._compile import Floats
 from lautomata.errors import InputError, check_count, check_name, check_number
+from lautomata.mapping.metrics import ROUNDING
 from lautomata.trade.catalogue import listed
+from lautomata.wording import past_limit
 
 Names = str | Iterable[str]
 Figures = Mapping[str, float]
 MAX_OBJECTIVES = 32
-_ROUNDING = 1e-9
 
 
 class Limit(NamedTuple):
@@ -27,13 +28,10 @@ class Limit(NamedTuple):
 
     def overshoot(self, value: float) -> float:
         """Return how far `value` is past the limit, as a share of it. Within the limit that is 0 or less."""
-        return self.sign * (value - self.bound) / (abs(self.bound) or 1.0) - _ROUNDING
+        return self.sign * (value - self.bound) / (abs(self.bound) or 1.0) - ROUNDING
 
     def describe(self, value: float) -> str:
-        side = "over" if self.sign > 0 else "under"
-        return (
-            f"{self.metric} is {value:.6g}, which is {abs(value - self.bound):.4g} {side} its limit of {self.bound:g}"
-        )
+        return past_limit(self.metric, value, self.bound)
 
 
 @dataclass(frozen=True)

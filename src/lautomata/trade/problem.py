@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from lautomata.errors import InputError, check_count, check_name, check_number, located, suggest
 from lautomata.mapping.machines import LARGEST, MAX_MACHINES
+from lautomata.mapping.metrics import SCHEDULE_METRICS
 from lautomata.mapping.problem import BYTES_PER_SECOND, MAX_TIMES
 from lautomata.mapping.problem import Problem as TaskGraph
 from lautomata.trade.catalogue import (
@@ -22,8 +23,6 @@ from lautomata.trade.goals import Figures, Goals, Names
 
 MAX_CHOICES = 200_000
 """The limit on slots times the choices of the widest slot."""
-SCHEDULE_METRICS = ("makespan", "energy", "money", "communication", "imbalance", "lateness")
-"""The first of the metrics of `mapping.costs`, named here so that reading a trade does not wait for Numba."""
 _NEEDED = {"energy": "power", "money": "running_cost"}
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lautomata.errors import InputError, check_count
-from lautomata.files import PathLike, counted, csv_text, write_text
+from lautomata.files import PathLike, csv_text, write_text
 from lautomata.mapping.result import Slot
 from lautomata.summary import Chart, Reportable, Summary, Table, plain
 from lautomata.trade.catalogue import NONE
@@ -17,6 +17,7 @@ from lautomata.trade.degrading import Loss, losses
 from lautomata.trade.goals import Figures
 from lautomata.trade.problem import Problem
 from lautomata.trade.scheduler import Platform
+from lautomata.wording import counted
 
 _ROWS_SHOWN = 15
 

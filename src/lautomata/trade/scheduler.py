@@ -11,10 +11,10 @@ from lautomata._compile import Floats
 from lautomata.mapping.graph import Graph, flatten
 from lautomata.mapping.heuristics import Built, heft
 from lautomata.mapping.machines import Machine
+from lautomata.mapping.metrics import SCHEDULE_METRICS
 from lautomata.mapping.objective import Objective
 from lautomata.mapping.problem import Problem as TaskGraph
 from lautomata.mapping.problem import Task
-from lautomata.trade.problem import SCHEDULE_METRICS
 from lautomata.trade.space import Choices, Space
 
 

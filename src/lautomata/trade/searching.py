@@ -9,7 +9,7 @@ from typing import Any, Self
 from lautomata.automata.rules import Rule, make_rule
 from lautomata.errors import InputError, check_name, check_number, located, suggest
 from lautomata.estimates import settle_seed
-from lautomata.files import PathLike, counted
+from lautomata.files import PathLike
 from lautomata.mapping.budget import Budget
 from lautomata.parallel import Progress
 from lautomata.trade.archive import undominated
@@ -22,6 +22,7 @@ from lautomata.trade.result import Design, Result
 from lautomata.trade.scheduler import Platform, Scheduler
 from lautomata.trade.space import Choices, Scored, Space
 from lautomata.trade.teams import STEP, Teams
+from lautomata.wording import counted
 
 SOLVERS = ("automata", "slides", "exhaustive")
 Formula = Callable[[Figures], float]

@@ -14,11 +14,12 @@ from lautomata.automata.rules import Rule
 from lautomata.errors import InputError, check_count, check_number
 from lautomata.files import PathLike
 from lautomata.mapping.command import Command, EvaluationError
+from lautomata.mapping.metrics import SCHEDULE_METRICS
 from lautomata.mapping.problem import Problem as TaskGraph
 from lautomata.parallel import Progress, count_jobs
 from lautomata.trade.baselines import Exhaustive
 from lautomata.trade.goals import Figures, Names
-from lautomata.trade.problem import SCHEDULE_METRICS, Problem
+from lautomata.trade.problem import Problem
 from lautomata.trade.result import Result
 from lautomata.trade.searching import Formula, Outcome, Search, read_answer
 from lautomata.trade.space import Choices

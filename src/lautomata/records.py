@@ -1,11 +1,20 @@
-"""The base of the objects in JSON files that people edit."""
+"""The bases of the objects in the JSON and TOML files that people edit."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from lautomata.files import some
+from lautomata.wording import some
+
+Number = Annotated[float, Field(strict=True)]
+"""Neither a text nor true or false passes for one."""
+
+
+class ClosedRecord(BaseModel):
+    """Takes numbers as names, and no keys but its own."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, extra="forbid", defer_build=True)
 
 
 class Record(BaseModel):
