@@ -40,7 +40,7 @@ _COMPILER_CHATTER = (
     "Rejected",
     "TypingError",
 )
-_OPTIONS = {"error_model": "numpy", "nogil": True}
+_OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 # Without Numba's runtime a function cannot allocate, and in return never counts references to its arrays.
 _LEAN = {**_OPTIONS, "_nrt": False}
 
@@ -55,7 +55,12 @@ def kernel(function: F) -> F:
 
 
 def lean(function: F) -> F:
-    """Like `kernel`, for a hot function that allocates nothing and returns no array. Callers inline it."""
+    """Like `kernel`, for a hot function that allocates nothing and returns no array."""
+    return _cached(function, _LEAN)
+
+
+def small(function: F) -> F:
+    """Like `lean`, for a short function that Python calls and compiled code inlines."""
     return _cached(function, {**_LEAN, "forceinline": True})
 
 
@@ -66,8 +71,8 @@ def brief(function: F) -> F:
 
 @_once
 def inlined(function: F) -> F:
-    """Like `lean`, for a helper that only compiled code calls. It compiles sooner, having no Python entry."""
-    return cast(F, register_jitable(**_LEAN, forceinline=True, no_cfunc_wrapper=True)(function))
+    """Like `small`, for a helper that only compiled code calls. It compiles sooner, having no Python entry."""
+    return cast(F, register_jitable(**_LEAN, forceinline=True)(function))
 
 
 def slicer(function: F) -> F:

@@ -2,12 +2,12 @@
 
 import math
 
-from lautomata._compile import lean
+from lautomata._compile import small
 from lautomata.errors import check_number
 from lautomata.estimates import settle_seed, stream
 
 
-@lean
+@small
 def cala_step(
     mean: float, sigma: float, x: float, excess: float, rate: float, shrink: float, least_sigma: float
 ) -> tuple[float, float]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lautomata._compile import inlined, lean
+from lautomata._compile import inlined, small
 
 KEYS = 2**53
 """Keys lie below this, so that a float holds one exactly."""
@@ -12,7 +12,7 @@ STRIDE = np.uint64(0x9E3779B97F4A7C15)
 """From one state of a stream to the next."""
 
 
-@lean
+@small
 def uniform_at(key: int, position: int) -> float:
     """Return the number in [0, 1) at `position` in the stream that a random `key` names."""
     return mixed(np.uint64(key) + np.uint64(position) * STRIDE)

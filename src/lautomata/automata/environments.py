@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lautomata._compile import Floats, inlined, lean
+from lautomata._compile import Floats, inlined, small
 from lautomata.automata.automaton import uniforms
 from lautomata.automata.chance import key_from, uniform_at
 from lautomata.automata.checks import check_distributions, check_numbers
@@ -201,12 +201,12 @@ def _response(mean: float, uniform: float, levels: float) -> float:
     return hits / (levels - 1.0)
 
 
-@lean
+@small
 def _stationary(action: int, p: Floats, step: int, uniform: float, parameters: Floats, state: Floats) -> float:
     return _response(state[action], uniform, parameters[0])
 
 
-@lean
+@small
 def _scheduled(action: int, p: Floats, step: int, uniform: float, parameters: Floats, state: Floats) -> float:
     """After the penalties, `state` holds the number of the phase and the step at which it ends."""
     actions = len(p)
@@ -219,7 +219,7 @@ def _scheduled(action: int, p: Floats, step: int, uniform: float, parameters: Fl
     return _response(state[action], uniform, parameters[0])
 
 
-@lean
+@small
 def _model_a(action: int, p: Floats, step: int, uniform: float, parameters: Floats, state: Floats) -> float:
     beta = _response(state[action], uniform, parameters[0])
     for other in range(len(p)):
@@ -228,7 +228,7 @@ def _model_a(action: int, p: Floats, step: int, uniform: float, parameters: Floa
     return beta
 
 
-@lean
+@small
 def _model_b(action: int, p: Floats, step: int, uniform: float, parameters: Floats, state: Floats) -> float:
     exponent = parameters[1 + len(p) + action]
     load = p[action] if exponent == 1.0 else p[action] ** exponent

@@ -6,7 +6,7 @@ from types import MappingProxyType
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lautomata._compile import Floats, lean, specialise
+from lautomata._compile import Floats, small, specialise
 from lautomata.automata.chance import key_from, uniform_at
 from lautomata.automata.checks import check_distributions, check_numbers
 from lautomata.automata.moves import draw
@@ -85,7 +85,7 @@ def transition_matrices(memory: Floats) -> Floats:
     return np.where(rows.any(axis=2, keepdims=True), rows, 1.0 / actions)
 
 
-@lean
+@small
 def fixed_structure(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """`memory` holds the state plus 1, or 0 at the start."""
     states = int(parameters[_STATES])

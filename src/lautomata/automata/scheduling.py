@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lautomata._compile import Floats, lean
+from lautomata._compile import Floats, small
 from lautomata.automata.chance import key_from, uniform_at
 from lautomata.automata.checks import check_numbers
 from lautomata.automata.environments import Environment
@@ -37,7 +37,7 @@ def processors(speeds: ArrayLike, arrivals: float, room: int) -> Environment:
     )
 
 
-@lean
+@small
 def _offer(action: int, p: Floats, step: int, uniform: float, parameters: Floats, jobs: Floats) -> float:
     """Let processors finish jobs until the next arrives. Times are exponential, so only their order matters."""
     key, position = key_from(uniform), 0

@@ -1,6 +1,6 @@
 """The compiled step of each built-in rule. `rules` describes the signature that they share, and fills `parameters`."""
 
-from lautomata._compile import Floats, inlined, lean
+from lautomata._compile import Floats, inlined, small
 from lautomata.automata.chance import gamma_at, key_from, uniform_at
 from lautomata.automata.moves import linear, reward
 
@@ -13,28 +13,28 @@ TSETLIN, KRINSKY, KRYLOV = range(3)
 LEAST_FLOOR = 1e-200
 
 
-@lean
+@small
 def reward_penalty(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """R(a) on a reward and P(b) on a penalty, or with VARIANT the thesis's penalty step."""
     linear(p, action, beta, parameters[A], parameters[B], parameters[FLOOR], parameters[VARIANT] > 0.0)
     _mend(p, action)
 
 
-@lean
+@small
 def reward_reward(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """R(a) on a reward and R(b) on a penalty."""
     reward(p, action, parameters[A] * (1.0 - beta) + parameters[B] * beta, parameters[FLOOR])
     _mend(p, action)
 
 
-@lean
+@small
 def penalty_penalty(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """P(a) on a reward and P(b) on a penalty."""
     linear(p, action, 1.0, 0.0, parameters[A] * (1.0 - beta) + parameters[B] * beta, parameters[FLOOR], False)
     _mend(p, action)
 
 
-@lean
+@small
 def nonlinear(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """R(a p_i) on a reward, or with VARIANT the hybrid's R(a), and R(-b p_i) on a penalty."""
     gain = parameters[A] if parameters[VARIANT] > 0.0 else parameters[A] * p[action]
@@ -42,14 +42,14 @@ def nonlinear(p: Floats, action: int, beta: float, uniform: float, parameters: F
     _mend(p, action)
 
 
-@lean
+@small
 def discretised(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """A whole step of size a, with probability 1 - beta."""
     if uniform >= beta:
         _discrete_reward(p, action, parameters[A], parameters[FLOOR])
 
 
-@lean
+@small
 def pursuit(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """Move toward the action of least mean response. `memory` holds each action's count and mean."""
     memory[2 * action] += 1.0
@@ -72,7 +72,7 @@ def pursuit(p: Floats, action: int, beta: float, uniform: float, parameters: Flo
         reward(p, best, parameters[A], parameters[FLOOR])
 
 
-@lean
+@small
 def bayesian(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """Draw from each action's Beta posterior, and take the largest next. `memory` holds rewards and penalties."""
     for place in range(2 * len(p)):
@@ -88,7 +88,7 @@ def bayesian(p: Floats, action: int, beta: float, uniform: float, parameters: Fl
     _commit(p, best)
 
 
-@lean
+@small
 def classic(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """Tsetlin's, Krinsky's or Krylov's machine. `memory` holds how far inside its boundary each action stands."""
     kind, deepest = parameters[VARIANT], parameters[DEPTH] - 1.0

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from lautomata._compile import Floats, Ints, inlined, lean
+from lautomata._compile import Floats, Ints, inlined, lean, small
 from lautomata.mapping.graph import Graph, Plan
 from lautomata.mapping.metrics import (
     BUILT_IN,
@@ -80,7 +80,7 @@ def measure(graph: Graph, goal: Goal, plan: Plan, makespan: float, gauge: Gauge)
     return cost_of(goal, values)
 
 
-@lean
+@small
 def cost_of(goal: Goal, values: Floats) -> float:
     """Return the weighted sum of `values`, plus a charge that grows with how far they pass their limits."""
     cost = excess = 0.0

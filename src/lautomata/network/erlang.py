@@ -1,6 +1,6 @@
 """Erlang's loss formula."""
 
-from lautomata._compile import Floats, lean
+from lautomata._compile import Floats, lean, small
 from lautomata.errors import check_count, check_number
 
 
@@ -24,7 +24,7 @@ def circuits_for(load: float, blocking: float) -> int:
     return fewest_circuits(check_number("load", load, 0, 1e11), check_number("blocking", blocking, 1e-200, 1))
 
 
-@lean
+@small
 def loss(load: float, circuits: float) -> float:
     """Erlang B, from the series 1 / E = 1 + C/A + C(C - 1)/A^2 + ..., of which few terms matter."""
     if load <= 0.0:

@@ -138,15 +138,10 @@ def _two_queues(seed: int, jobs: int | None) -> Finding:
 
     speeds, arrivals = (4.0, 1.0), 3.5
     network = Network.build("AB", [("A", "B", 8 * speed, 0) for speed in speeds], [("A", "B", 8 * arrivals)])
-    policies = ["thesis:a=0.0001,floor=0,scale=10", "optimal", "automata"]
     sizes: dict[str, Any] = {"packets": 1_000_000, "warmup": 1_000_000, "replications": 4, "seed": seed, "jobs": jobs}
-    learned, best, dynamic = packet.compare(network, policies, packet_size=1, sizes="per-hop", **sizes)
+    learned = packet.simulate(network, "thesis:a=0.0001,floor=0,scale=10", packet_size=1, sizes="per-hop", **sizes)
     theory = 2 / (sum(speeds) - arrivals)  # equal delays leave each queue the same spare capacity
-    beside = {
-        "optimum": packet.static_optimum(network, packet_size=1).delay,
-        "optimum, simulated": best.delay.mean,
-        "policy automata": dynamic.delay.mean,
-    }
+    beside = {"optimum": packet.static_optimum(network, packet_size=1).delay}
     p = learned.measured.learning["A - B"]
     history = {"step": np.linspace(0, sizes["packets"], len(p) + 1)[1:], "p1": p}
     title, limits = "L_R-I equalises two queues' delays", {"p1": (speeds[0] - 1 / theory) / arrivals}
