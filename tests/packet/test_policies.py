@@ -238,3 +238,11 @@ def test_automata_do_not_swing_into_loss_on_fast_continental_links():
     fast = replace(network, capacity=network.capacity * factor, demand=network.demand * factor)
     result = simulate(fast, "automata", warmup=2_000_000, packets=2_000_000, replications=1, seed=1, optimum=False)
     assert result.loss.mean < 0.002
+
+
+@pytest.mark.parametrize(("protocol", "load", "most"), [("datagram", 1.15, 1.0), ("virtual-call", 1.0, 1.5)])
+def test_detours_do_not_feed_on_each_other_in_a_busy_mesh(protocol, load, most):
+    options = {"protocol": protocol, "load": load, "replications": 2, "seed": 1, "optimum": False}
+    direct, learned = compare(read_network("mesh"), ["shortest", "automata"], **options)
+    assert learned.loss.mean < 1e-4
+    assert learned.delay.mean < most * direct.delay.mean

@@ -10,7 +10,8 @@ from lautomata.errors import check_number
 from lautomata.network.sampling import uniform
 from lautomata.packet.events import MESSAGE, NEWS, Record, Records
 from lautomata.packet.policy import REFUSE, Policy, Setting, View, arcs_of, wait_at
-from lautomata.packet.quotes import forget, new_meters, quote
+from lautomata.packet.quotes import forget, measure, new_meters, quote
+from lautomata.packet.tempers import Temper, temper_for
 from lautomata.packet.vectors import (
     Vectors,
     announce,
@@ -23,24 +24,10 @@ from lautomata.packet.vectors import (
 )
 
 _FLOOR = 1e-4
+_FIRST_STRAY = 0.005
+"""The probability of leaving the shortest way at the start."""
 _PERIODS_IN_A_LESSON = 5.0
-_ORDINARY_EXCESS = 50.0
-"""In service times. More than this in a distance is mostly tolls, which swing, and are trusted only by half."""
 _BARRED = 1e30
-
-
-class _Temper(NamedTuple):
-    """A datagram can dodge a queue that happens to be long. A virtual call outlasts the queue, and should not."""
-
-    window: float
-    """The service times over which a link measures its utilisation."""
-    head_start: float
-    """Of the way that the automaton drew, in service times."""
-    slack: float
-    """How much farther than this node, in its link's delays, a neighbour may be and still get packets."""
-
-
-_TEMPERS = {"datagram": _Temper(15_000.0, 0.15, 1.5), "virtual-call": _Temper(4_000.0, 30.0, 0.0)}
 
 
 class _Own(NamedTuple):
@@ -51,8 +38,7 @@ class _Own(NamedTuple):
     regret: Floats
     """By node and destination: what following the automaton, and not the best way, costs on average."""
     step: float
-    variability: float
-    temper: _Temper
+    temper: Temper
     free_hops: int
     """After so many a packet gets no more slack, or it could dodge a long queue until the hop limit."""
 
@@ -66,19 +52,17 @@ def automata(a: float = 0.06, period: float | None = None, learning: bool = True
     step, period = check_number("a", a, 0, 1) if learning else 0.0, checked_period(period)
 
     def prepare(setting: Setting) -> _Own:
-        view, temper = setting.view, _TEMPERS[setting.model.protocol]
+        view, temper = setting.view, temper_for(setting.model)
         ways = np.diff(view.graph.out.start)[view.graph.tail]
         first = view.map.nearest[:, view.graph.tail] == np.arange(len(ways))
-        view.p[:] = np.where(first, np.where(ways > 1, 0.9, 1.0), 0.1 / np.maximum(ways - 1, 1))
+        view.p[:] = np.where(first, np.where(ways > 1, 1 - _FIRST_STRAY, 1.0), _FIRST_STRAY / np.maximum(ways - 1, 1))
         due, regret = np.zeros((2, *view.map.distance.shape))
-        variability = 0.5 if setting.model.sizes == "fixed" else 1.0
         return _Own(
             new_vectors(setting, period),
-            new_meters(setting, temper.window),
+            new_meters(setting),
             due,
             regret,
-            step,
-            variability,
+            step * temper.pace,
             temper,
             (setting.model.hop_limit or 0) // 5,
         )
@@ -92,11 +76,11 @@ def _draw(view: View, own: _Own, packet: Record) -> int:
     if pursued == REFUSE:
         return REFUSE
     service, excess = view.ports[np.uint32(pursued)].service, distance - own.vectors.empty[node, target]
-    head_start = own.temper.head_start * service + max(0.0, excess - _ORDINARY_EXCESS * service) / 2.0
+    head_start = own.temper.head_start * service + own.temper.doubt * max(0.0, excess - own.temper.ordinary * service)
     # Where a toll can arise, traffic must not all rush back the moment that it is lifted.
     head_start += 0.3 * own.meters[np.uint32(pursued)].toll
     if own.step > 0.0 and packet.time >= own.due[node, target]:
-        _pursue(view, own, packet, pursued, distance, head_start)
+        _pursue(view, own, packet, distance, head_start)
     best, least, runner_up = REFUSE, np.inf, np.inf
     for arc in arcs:
         cost = _cost(view, own, packet, arc, distance)
@@ -117,14 +101,18 @@ def _cost(view: View, own: _Own, packet: Record, arc: int, distance: float) -> f
 
 
 @inlined
-def _pursue(view: View, own: _Own, packet: Record, best: int, least: float, head_start: float) -> None:
+def _pursue(view: View, own: _Own, packet: Record, least: float, head_start: float) -> None:
     """Move an automaton toward its best way. That happens as packets pass, so idle ones cost nothing."""
     node, target, arcs = packet.node, packet.target, arcs_of(view, packet.node)
-    gain = regret = 0.0
+    habit = own.temper.habit * max(least - own.vectors.empty[node, target], 0.0)
+    best, lead, gain, regret = 0, np.inf, 0.0, 0.0
     for arc in arcs:
-        gap = own.vectors.quote[arc] + own.vectors.beyond[arc, target] - least
-        gain += view.p[target, arc] * min(gap / least, 1.0)
-        regret += view.p[target, arc] * gap if gap < head_start else 0.0
+        felt = own.vectors.quote[arc] + own.vectors.beyond[arc, target] - habit * view.p[target, arc]
+        best, lead = arc if felt < lead else best, min(lead, felt)
+    for arc in arcs:
+        distance, p = own.vectors.quote[arc] + own.vectors.beyond[arc, target], view.p[target, arc]
+        gain += p * min((distance - habit * p - lead) / least, 1.0)
+        regret += p * (distance - least) if distance - least < head_start else 0.0
     lesson = _PERIODS_IN_A_LESSON * own.vectors.period[node]
     lessons = min(1.0 + (packet.time - own.due[node, target]) / lesson, 4.0)
     reward(view.p[target][arcs.start : arcs.stop], best - arcs.start, min(lessons * own.step * gain, 1.0), _FLOOR)
@@ -145,7 +133,8 @@ def _exchange(view: View, own: _Own, event: Record) -> None:
     else:
         for arc in arcs_of(view, node):
             meter, port = own.meters[arc], view.ports[arc]
-            vectors.quote[arc] = quote(meter, port, vectors.period[node], view.map.length[arc], own.variability)
+            measure(meter, port, own.temper, vectors.period[node], wait_at(view, arc, event.time))
+            vectors.quote[arc] = quote(meter, port, own.temper, view.map.length[arc])
         work_out(view, vectors, node)
         for target in range(len(regret)):
             excess[target] += regret[target]

@@ -5,6 +5,7 @@ import numpy as np
 from lautomata._compile import inlined
 from lautomata.packet.events import Record, Records
 from lautomata.packet.policy import Setting
+from lautomata.packet.tempers import Temper
 
 METER = np.dtype(
     (
@@ -14,28 +15,30 @@ METER = np.dtype(
             ("stretch", "f8"),  # the cost of each second that a packet waits
             ("crowding", "f8"),  # the cost of the wait's square
             ("toll", "f8"),  # what is added to the quote when the link is full
-            ("window", "f8"),  # the seconds over which `used` is averaged
+            ("lumpiness", "f8"),  # the mean wait for a packet in service to leave
             ("watched", "f8"),
             ("offered", "f8"),
             ("used", "f8"),
             ("recent", "f8"),  # the utilisation over a shorter time
+            ("backlog", "f8"),  # the mean wait over a long time
         ],
     )
 )
-_KNEE = 0.9
+_KNEE = 0.86
 """Past this utilisation the quote grows in a straight line. A steeper one sends traffic on ruinous detours."""
-_STRAINED = 0.85
-_RECENT = 1_500.0
+_STRAINED = 0.8
+_RECENT, _LASTING = 600.0, 15_000.0
 """In service times."""
 
 
-def new_meters(setting: Setting, window: float) -> Records:
-    """Return a meter for each arc, which averages over `window` service times."""
+def new_meters(setting: Setting) -> Records:
+    """Return a meter for each arc."""
     service, meters = setting.scales.service, np.zeros(len(setting.scales.service), dtype=METER)
     # On a fast, long link even a full buffer is a short wait beside a detour, so delay alone would let it overflow.
     meters["toll"] = 0.1 * np.maximum(setting.scales.crossing - 100 * service, 0.0)
     meters["crowding"] = 20 * meters["toll"] / (setting.model.buffer * service) ** 2
-    meters["window"], meters["watched"] = window * service, 100 * service
+    meters["lumpiness"] = service / 2 if setting.model.sizes == "fixed" else service
+    meters["watched"] = 100 * service
     return meters
 
 
@@ -46,20 +49,30 @@ def forget(meter: Record, port: Record) -> None:
 
 
 @inlined
-def quote(meter: Record, port: Record, period: float, length: float, variability: float) -> float:
-    """Measure the last period, and return the link's marginal delay. `length` is its delay when empty.
-
-    At utilisation u, one more packet costs an M/M/1 queue 1 / (1 - u) ** 2 service times. The power here is 1.5,
-    because queues that packets can dodge build up less.
-    """
+def measure(meter: Record, port: Record, temper: Temper, period: float, wait: float) -> None:
+    """Take in the last period's load, and the `wait` at its end."""
     offered = port.work + port.refused
     sample, meter.offered = (offered - meter.offered) / period + 1e-9, offered
     meter.watched += period
-    meter.used += min(1.0, period / min(meter.window, meter.watched / 2.0)) * (sample - meter.used)
+    meter.used += min(1.0, period / min(temper.window * port.service, meter.watched / 2.0)) * (sample - meter.used)
     meter.recent += min(1.0, period / min(_RECENT * port.service, meter.watched)) * (sample - meter.recent)
+    meter.backlog += min(1.0, period / min(_LASTING * port.service, meter.watched)) * (wait + 1e-30 - meter.backlog)
+
+
+@inlined
+def quote(meter: Record, port: Record, temper: Temper, length: float) -> float:
+    """Return the link's marginal delay, and set what its own node takes it to cost. `length` is its delay when empty.
+
+    At utilisation u, one more packet costs an M/M/1 queue 1 / (1 - u) ** 2 service times. The power here is 1.5,
+    because queues that packets can dodge build up less. A link whose queue stays long quotes at least that. Otherwise
+    every full link would look cheaper to others than their own, and detours would feed on each other.
+    """
     idle = 1.0 - min(meter.used, _KNEE)
-    meter.stretch = 1.0 / np.sqrt(idle * np.sqrt(idle))
-    meter.cost = length + port.service * (meter.stretch - 1.0)
-    queueing = meter.stretch**2 * (1.0 + 1.5 * max(meter.used - _KNEE, 0.0) / idle) - 1.0
+    stretch = 1.0 / np.sqrt(idle * np.sqrt(idle))
+    queueing = meter.lumpiness * (stretch**2 * (1.0 + 1.5 * max(meter.used - _KNEE, 0.0) / idle) - 1.0)
     strain = max(meter.recent - _STRAINED, 0.0) / (1.0 - _STRAINED)
-    return float(length + variability * port.service * queueing + meter.toll * strain * min(strain, 1.0))
+    toll = temper.toll * meter.toll * strain * min(strain, 1.0)
+    excess = max(queueing, temper.backlog * stretch * meter.backlog) + toll
+    meter.cost = length + temper.presence * port.service * (stretch - 1.0) + (1.0 - temper.presence) * excess
+    meter.stretch = temper.presence * stretch
+    return float(length + excess)
