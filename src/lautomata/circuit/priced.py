@@ -12,10 +12,12 @@ from lautomata.errors import check_count, check_number
 from lautomata.network.sampling import uniform
 from lautomata.network.topology import Topology
 
-_CHEAP = 0.15
+_CHEAP = 0.12
 """Below this price, in calls displaced, it is not worth asking further."""
-_DOUBT = 0.2
+_DOUBT = 0.15
 """Added to the runner-up's price in a bid. The paths often share links, so it is less of a way out than it seems."""
+_DETOUR, _LONG_DETOUR = 0.08, 0.2
+"""Charged for each link more than the first path has, and at most. Otherwise calls spread while links are idle."""
 _FLOOR = 0.0005
 
 
@@ -68,8 +70,9 @@ def _ask(view: View, own: _Own, pair: int) -> tuple[int, int]:
 
 @inlined
 def _cost(view: View, market: Market, pair: int, path: int) -> float:
-    cost = 0.0
-    for link in links_of(view, pair, path):
+    links = links_of(view, pair, path)
+    cost = min(_DETOUR * max(len(links) - len(links_of(view, pair, 0)), 0), _LONG_DETOUR)
+    for link in links:
         cost += price_of(view, market, link)
     return cost
 

@@ -18,6 +18,8 @@ _FULL = 2.0
 _PERIOD = 2.0
 _MEMORY = 20.0
 """In holding times, like `_PERIOD`."""
+_SLOWING = 0.02
+"""How much longer each period is than the last, up to `_PERIOD`. Prices and bids need many rounds to agree."""
 _QUIET_ROUNDS = 8
 _NEGLIGIBLE = 1e-9
 _WAITED, _OBSERVED, _ROUNDS = range(3)
@@ -67,7 +69,7 @@ def refresh(view: View, market: Market, elapsed: float) -> None:
     clock = market.clock
     clock[_WAITED] += elapsed
     clock[_OBSERVED] += elapsed
-    if clock[_WAITED] < min(_PERIOD, clock[_OBSERVED] / 3):
+    if clock[_WAITED] < min(_PERIOD, _SLOWING * clock[_ROUNDS]):
         return
     kept = _MEMORY / (_MEMORY + clock[_WAITED])
     for link in range(len(view.free)):
