@@ -15,7 +15,7 @@ from lautomata.packet.tempers import Temper, temper_for
 from lautomata.packet.vectors import (
     Vectors,
     announce,
-    best_way,
+    distance_by,
     checked_period,
     new_vectors,
     take_map,
@@ -72,7 +72,7 @@ def automata(a: float = 0.06, period: float | None = None, learning: bool = True
 
 def _draw(view: View, own: _Own, packet: Record) -> int:
     node, target, arcs = packet.node, packet.target, arcs_of(view, packet.node)
-    pursued, distance = best_way(view, own.vectors, node, target)
+    pursued, distance, best, least, runner_up = _weigh(view, own, packet, np.inf)
     if pursued == REFUSE:
         return REFUSE
     service, excess = view.ports[np.uint32(pursued)].service, distance - own.vectors.empty[node, target]
@@ -81,10 +81,8 @@ def _draw(view: View, own: _Own, packet: Record) -> int:
     head_start += 0.3 * own.meters[np.uint32(pursued)].toll
     if own.step > 0.0 and packet.time >= own.due[node, target]:
         _pursue(view, own, packet, distance, head_start)
-    best, least, runner_up = REFUSE, np.inf, np.inf
-    for arc in arcs:
-        cost = _cost(view, own, packet, arc, distance)
-        best, least, runner_up = arc if cost < least else best, min(least, cost), min(runner_up, max(least, cost))
+    if _too_far(view, own, packet, best, distance):  # seldom, so the first look need not know the distance
+        _, _, best, least, runner_up = _weigh(view, own, packet, distance)
     if runner_up - head_start >= least:  # no draw could change the choice
         return best
     drawn = arcs.start + draw(view.p[target][arcs.start : arcs.stop], uniform(view.dice, node))
@@ -92,12 +90,30 @@ def _draw(view: View, own: _Own, packet: Record) -> int:
 
 
 @inlined
+def _weigh(view: View, own: _Own, packet: Record, known: float) -> tuple[int, float, int, float, float]:
+    """Return the way of least distance and that distance, then the way of least cost, its cost and the next least."""
+    pursued, distance, best, least, runner_up = REFUSE, np.inf, REFUSE, np.inf, np.inf
+    for arc in arcs_of(view, packet.node):
+        quoted, cost = distance_by(own.vectors, arc, packet.target), _cost(view, own, packet, arc, known)
+        pursued, distance = arc if quoted < distance else pursued, min(distance, quoted)
+        best, least, runner_up = arc if cost < least else best, min(least, cost), min(runner_up, max(least, cost))
+    return pursued, distance, best, least, runner_up
+
+
+@inlined
+def _too_far(view: View, own: _Own, packet: Record, arc: int, distance: float) -> bool:
+    slack = (packet.hops < own.free_hops) * own.temper.slack * view.map.length[np.uint32(arc)]
+    return bool(distance < np.inf and own.vectors.beyond[np.uint32(arc), packet.target] > distance + slack)
+
+
+@inlined
 def _cost(view: View, own: _Own, packet: Record, arc: int, distance: float) -> float:
     """Return what a way costs now. A packet that queues holds up later ones too, the more so the busier the link."""
     meter, wait = own.meters[np.uint32(arc)], wait_at(view, arc, packet.time)
-    beyond = own.vectors.beyond[np.uint32(arc), packet.target]
-    too_far = beyond > distance + (packet.hops < own.free_hops) * own.temper.slack * view.map.length[np.uint32(arc)]
-    return float(beyond + meter.cost + wait * (meter.stretch + wait * meter.crowding) + too_far * _BARRED)
+    cost = (
+        own.vectors.beyond[np.uint32(arc), packet.target] + meter.cost + wait * (meter.stretch + wait * meter.crowding)
+    )
+    return float(cost + _BARRED if _too_far(view, own, packet, arc, distance) else cost)
 
 
 @inlined
@@ -107,10 +123,10 @@ def _pursue(view: View, own: _Own, packet: Record, least: float, head_start: flo
     habit = own.temper.habit * max(least - own.vectors.empty[node, target], 0.0)
     best, lead, gain, regret = 0, np.inf, 0.0, 0.0
     for arc in arcs:
-        felt = own.vectors.quote[arc] + own.vectors.beyond[arc, target] - habit * view.p[target, arc]
+        felt = distance_by(own.vectors, arc, target) - habit * view.p[target, arc]
         best, lead = arc if felt < lead else best, min(lead, felt)
     for arc in arcs:
-        distance, p = own.vectors.quote[arc] + own.vectors.beyond[arc, target], view.p[target, arc]
+        distance, p = distance_by(own.vectors, arc, target), view.p[target, arc]
         gain += p * min((distance - habit * p - lead) / least, 1.0)
         regret += p * (distance - least) if distance - least < head_start else 0.0
     lesson = _PERIODS_IN_A_LESSON * own.vectors.period[node]

@@ -87,10 +87,15 @@ def take_map(view: View, vectors: Vectors, node: int) -> None:
 
 
 @inlined
+def distance_by(vectors: Vectors, arc: int, target: int) -> float:
+    return float(vectors.quote[np.uint32(arc)] + vectors.beyond[np.uint32(arc), target])
+
+
+@inlined
 def best_way(view: View, vectors: Vectors, node: int, target: int) -> tuple[int, float]:
     """Return the arc on which the distance is least, and that distance."""
     best, least = REFUSE, np.inf
     for arc in arcs_of(view, node):
-        distance = vectors.quote[np.uint32(arc)] + vectors.beyond[np.uint32(arc), target]
+        distance = distance_by(vectors, arc, target)
         best, least = arc if distance < least else best, min(least, distance)
     return best, least
