@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+from processes import PROGRAM, measured
+
 from lautomata import Network
 from lautomata.formats import describe, write
 from lautomata.mapping.problem import Problem
@@ -138,15 +140,18 @@ def main() -> None:
     parser.add_argument("formats", nargs="*", metavar="FORMAT", help=f"any of {', '.join(FILES)}")
     options = parser.parse_args()
     count, repeats = (20, 1) if options.quick else (500, 3)
-    print(f"{'file':16} {'MB':>7} {'seconds':>8} {'peak MB':>8}   against a tenth: {'size':>5} {'time':>5} memory")
+    print(
+        f"{'file':16} {'MB':>7} {'seconds':>8} {'peak MB':>8}   against a tenth: {'size':>5} {'time':>5} memory   info, s"
+    )
     with tempfile.TemporaryDirectory() as folder:
         for name in options.formats or FILES:
             paths = Path(folder, f"small-{name}"), Path(folder, f"large-{name}")
             small = measure(paths[0], FILES[name](count), repeats)
             seconds, peak = measure(paths[1], FILES[name](10 * count), repeats)
+            command = measured([*PROGRAM, "info", paths[1]]).seconds
             tenth, size = (path.stat().st_size for path in paths)
             ratios = f"{size / tenth:5.1f} {seconds / small[0]:5.1f} {peak / small[1]:6.1f}"
-            print(f"{name:16} {size / 1e6:7.2f} {seconds:8.3f} {peak / 1e6:8.1f} {'':18} {ratios}")
+            print(f"{name:16} {size / 1e6:7.2f} {seconds:8.3f} {peak / 1e6:8.1f} {'':18} {ratios} {command:9.2f}")
 
 
 if __name__ == "__main__":

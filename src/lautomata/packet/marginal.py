@@ -15,8 +15,8 @@ from lautomata.packet.tempers import Temper, temper_for
 from lautomata.packet.vectors import (
     Vectors,
     announce,
-    distance_by,
     checked_period,
+    distance_by,
     new_vectors,
     take_map,
     take_vector,

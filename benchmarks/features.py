@@ -1,0 +1,239 @@
+"""Every feature as a call and as a command line, for everything.py to time. A scale of 1 is the usual size."""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import lautomata
+from lautomata import formats
+
+
+class Feature(NamedTuple):
+    """`call` takes a scale. `words` gives the same job's command line, if it has one.
+
+    `prepare` writes the input files, and is not timed. Those of one `family` do the same job in different ways.
+    """
+
+    name: str
+    call: Callable[[float], Any]
+    words: Callable[[float], list[Any]] | None = None
+    family: str = ""
+    prepare: Callable[[float], Any] = lambda scale: None
+
+
+def flags(options: dict[str, Any]) -> list[Any]:
+    return [word for name, value in options.items() for word in (f"--{name.replace('_', '-')}", value)]
+
+
+def routing(
+    job: str, title: str, network: Callable[[float], str], count: float, family: str = "", **more: Any
+) -> Feature:
+    from lautomata.formats.routing import routing_arguments
+
+    def options(scale: float) -> dict[str, Any]:
+        size = {"calls" if job == "circuit" else "packets": int(count * scale), "warmup": int(count * scale / 4)}
+        return size | {"replications": 2, "seed": 1} | more
+
+    def call(scale: float) -> Any:
+        typed = {name: [value] if name == "fail_link" else value for name, value in options(scale).items()}
+        return getattr(lautomata, job).compare(**routing_arguments(network(scale), typed))
+
+    return Feature(f"{job} {title}", call, lambda scale: [job, network(scale), *flags(options(scale))], family)
+
+
+def routing_features() -> Iterator[Feature]:
+    calls = partial(routing, "circuit", network=lambda scale: "cost266", count=200_000)
+    for policy in lautomata.circuit.POLICIES:
+        if policy != "hierarchical":
+            yield calls(policy, family="circuit", policy=policy)
+    for policy in ("hierarchical", "alternate"):
+        yield calls(f"{policy}, telephone", network=lambda scale: "telephone", family="telephone", policy=policy)
+    yield calls("lognormal", policy="shortest", holding_times="lognormal")
+    packets = partial(routing, "packet", network=lambda scale: "cost266", count=50_000)
+    for protocol in ("datagram", "virtual-call"):
+        for policy in lautomata.packet.POLICIES:
+            yield packets(f"{policy} {protocol}", family=protocol, policy=policy, protocol=protocol)
+    yield packets("bursty", policy="shortest", sources="bursty")
+    for job in (calls, packets):
+        yield job("link failure", policy="automata", fail_link="busiest")
+        yield job("daily profile", policy="automata", profile="daily")
+        yield job("pairs", network=lambda scale: f"sparse-{int(240 * scale**0.5)}", count=10_000, policy="automata")
+
+
+def network_features() -> Iterator[Feature]:
+    from lautomata import circuit, packet
+    from lautomata.network import sparse_network
+    from lautomata.network.topology import Topology
+
+    def network(scale: float, nodes: int) -> lautomata.Network:
+        """Ten times the size is ten times the pairs."""
+        return sparse_network(max(4, int(nodes * scale**0.5)), seed=2)
+
+    def paths(scale: float) -> None:
+        filled = circuit.dimension(network(scale, 100))
+        Topology(filled).paths(12).ensure(np.arange(len(filled.pairs)))
+
+    def bounds(scale: float) -> None:
+        filled = circuit.dimension(network(scale, 30))
+        circuit.lower_bound(replace(filled, demand=1.5 * filled.demand))
+
+    yield Feature("paths", paths)
+    yield Feature("bounds, LP and cut", bounds)
+    yield Feature("Erlang fixed point", lambda scale: circuit.erlang_fixed_point(network(scale, 100)))
+    yield Feature("static optimum", lambda scale: packet.static_optimum(network(scale, 100)))
+
+
+def learning_features() -> Iterator[Feature]:
+    for rule in lautomata.automata.RULES:
+
+        def options(scale: float, rule: str = rule) -> dict[str, Any]:
+            return {"rule": rule, "steps": int(10_000 * scale), "runs": 200, "seed": 1}
+
+        yield Feature(
+            f"learn {rule}",
+            lambda scale, options=options: lautomata.learn(penalties=[0.3, 0.5, 0.6, 0.7], **options(scale)),
+            lambda scale, options=options: ["learn", "--penalties", "0.3,0.5,0.6,0.7", *flags(options(scale))],
+            "learn",
+        )
+
+    def steps(learner: Any, scale: float) -> None:
+        for _ in range(int(50_000 * scale)):
+            learner.update(learner.choose(), 0.5)
+
+    def requests(scale: float) -> None:
+        router = lautomata.Router(range(10), seed=1)
+        for _ in range(int(50_000 * scale)):
+            router.report(ticket := router.choose(), 1.0 + ticket.choice)
+
+    def bowl(scale: float) -> Any:
+        return lautomata.minimize(lambda x: x @ x, [(-1, 2)] * 3, evaluations=max(100, int(2_000 * scale)), seed=1)
+
+    yield Feature("Automaton", lambda scale: steps(lautomata.Automaton(10, seed=1), scale))
+    yield Feature("Hierarchy", lambda scale: steps(lautomata.automata.Hierarchy([10, 10, 10], seed=1), scale))
+    yield Feature("Router", requests)
+    yield Feature("minimize", bowl)
+
+
+def mapping_features(folder: Path) -> Iterator[Feature]:
+    from lautomata import mapping
+    from lautomata.formats.typed import map_as_typed
+
+    def file(scale: float) -> Path:
+        if not (path := folder / f"tasks-{scale}.json").exists():
+            problem = mapping.generators.layered(max(5, int(200 * scale)), machines=8, seed=2)
+            tasks = tuple(task._replace(deadline=5.0 * number) for number, task in enumerate(problem.tasks))
+            formats.write(replace(problem, tasks=tasks), path)
+        return path
+
+    def feature(name: str, family: str = "", **options: Any) -> Feature:
+        options |= {"iterations": 2_000, "seed": 1}
+        typed = {key: [value] if key in ("minimize", "fail") else value for key, value in options.items()}
+        return Feature(
+            f"map {name}",
+            lambda scale: map_as_typed(lautomata.read_problem(file(scale)), typed),
+            lambda scale: ["map", file(scale), *flags(options)],
+            family,
+            file,
+        )
+
+    def unknown(scale: float) -> Any:
+        problem = lautomata.read_problem(file(scale))
+        return mapping.tune(problem, lambda asked: len(set(asked["mapping"].values())), evaluations=200, seed=1)
+
+    def own(scale: float) -> Any:
+        metrics = {"mean end": lambda machine, start, end: end.mean()}
+        return mapping.solve(lautomata.read_problem(file(scale)), minimize=metrics.keys(), metrics=metrics, **budget)
+
+    budget = {"iterations": 2_000, "seed": 1}
+    for solver in ("heft", "cpop", "peft"):
+        yield feature(solver, "heuristics", solver=solver)
+    for solver in ("slides", "automata"):
+        yield feature(solver, "searches", solver=solver)
+    for metric in ("energy", "money", "communication", "imbalance", "lateness"):
+        yield feature(metric, "searches", minimize=metric)
+    yield feature("again after a failure", fail="m0", at=100)
+    yield Feature("map by a metric in Python", own, prepare=file)
+    yield Feature("map with unknown costs", unknown, prepare=file)
+
+
+def trade_features(folder: Path) -> Iterator[Feature]:
+    from lautomata import trade
+
+    def file(slots: int, tasks: int) -> Path:
+        if not (path := folder / f"trade-{slots}-{tasks}.toml").exists():
+            problem = trade.generate(slots, tasks, seed=2)
+            formats.write(problem.tasks, path.with_suffix(".json"))
+            lines = [f'tasks = "{path.stem}.json"', "bandwidth = 1.0"]
+            lines += [f"slots.{slot} = {json.dumps(choices)}" for slot, choices in problem.slots.items()]
+            for name, part in problem.components.items():
+                figures = {**part.attributes, **{f"speed.{kind}": speed for kind, speed in part.speed.items()}}
+                lines += [f"components.{name}.{key} = {value}" for key, value in figures.items()]
+            path.write_text("\n".join(lines))
+        return path
+
+    def feature(name: str, slots: int, tasks: Callable[[float], int], count: Callable[[float], int], **more: Any):
+        def options(scale: float) -> dict[str, Any]:
+            return {"evaluations": count(scale), "seed": 1} | more
+
+        def source(scale: float) -> Path:
+            return file(slots, tasks(scale))
+
+        def call(scale: float) -> Any:
+            typed = {key: value.split(",") if key == "minimize" else value for key, value in options(scale).items()}
+            return trade.solve(lautomata.read_trade(source(scale)), **typed)
+
+        family = "trade" * ("solver" in more)
+        return Feature(f"trade {name}", call, lambda s: ["trade", source(s), *flags(options(s))], family, source)
+
+    designs = partial(feature, slots=6, tasks=lambda scale: 50, count=lambda scale: int(1_000 * scale), iterations=0)
+    for solver in ("automata", "slides", "exhaustive"):
+        yield designs(solver, solver=solver)
+    yield designs("energy", minimize="energy,price")
+    yield feature("tasks", 10, lambda scale: max(5, int(50 * scale)), lambda scale: 1_000)
+
+
+def study_features(folder: Path) -> Iterator[Feature]:
+    studies = {
+        "circuit": {"network": "polska", "calls": 10_000, "policy": "automata"},
+        "packet": {"network": "polska", "packets": 5_000, "warmup": 5_000, "policy": "automata"},
+        "map": {"problem": "fft", "iterations": 500},
+        "trade": {"problem": "sonar", "evaluations": 100, "iterations": 0},
+        "learn": {"rule": "lri", "steps": 1_000},
+    }
+
+    def file(job: str, scale: float) -> Path:
+        keys, path = {"job": job, "replications": max(1, int(20 * scale)), **studies[job]}, folder / f"{job}.toml"
+        path.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items()))
+        return path
+
+    for job in studies:
+        yield Feature(
+            f"study {job}",
+            lambda scale, job=job: lautomata.study.run(file(job, scale), tempfile.mkdtemp(dir=folder)),
+            lambda scale, job=job: ["study", file(job, scale), "--out", tempfile.mkdtemp(dir=folder)],
+        )
+
+
+def with_report(feature: Feature, page: Path) -> Feature:
+    """The call times the page alone, and the command the job with its page."""
+    result = cache(feature.call)
+    return Feature(
+        f"report of {feature.name}",
+        lambda scale: lautomata.write_report(result(scale), page),
+        lambda scale: [*feature.words(scale), "--report", page],
+        prepare=lambda scale: result(scale).summary(),
+    )
+
+
+def features(folder: Path) -> dict[str, Feature]:
+    groups = [routing_features(), network_features(), learning_features()]
+    groups += [group(folder) for group in (mapping_features, trade_features, study_features)]
+    found = {feature.name: feature for group in groups for feature in group}
+    reported = ("circuit pairs", "packet pairs", "learn lri", "map automata", "trade automata")
+    return found | {f"report of {name}": with_report(found[name], folder / "page.html") for name in reported}
