@@ -140,9 +140,7 @@ def main() -> None:
     parser.add_argument("formats", nargs="*", metavar="FORMAT", help=f"any of {', '.join(FILES)}")
     options = parser.parse_args()
     count, repeats = (20, 1) if options.quick else (500, 3)
-    print(
-        f"{'file':16} {'MB':>7} {'seconds':>8} {'peak MB':>8}   against a tenth: {'size':>5} {'time':>5} memory   info, s"
-    )
+    print(f"{'file':16}      MB  seconds  peak MB   against a tenth:  size  time memory   info, s")
     with tempfile.TemporaryDirectory() as folder:
         for name in options.formats or FILES:
             paths = Path(folder, f"small-{name}"), Path(folder, f"large-{name}")

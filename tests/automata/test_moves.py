@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import kstest
 
 from lautomata.automata import moves
-from lautomata.automata.chance import uniform_at
+from lautomata.automata.chance import odds_at, uniform_at
 
 unit = st.floats(0, 1)
 
@@ -63,3 +64,9 @@ def test_importing_moves_imports_no_other_part_of_the_library():
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     loaded = [name for name in shown.split() if name.startswith(("lautomata.automata.", "pydantic"))]
     assert loaded == ["lautomata.automata.moves"]
+
+
+@pytest.mark.parametrize(("a", "b"), [(1.0, 1.0), (1.0, 40.0), (7.5, 2.0)])
+def test_the_bayesian_rules_draws_follow_the_beta_distribution(a, b):
+    odds = np.array([odds_at(key, 1, a, b)[0] for key in np.random.default_rng(1).integers(2**53, size=20_000)])
+    assert kstest(odds / (1 + odds), "beta", (a, b)).pvalue > 0.01

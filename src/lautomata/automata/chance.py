@@ -32,15 +32,28 @@ def key_from(uniform: float) -> int:
     return int(uniform * KEYS)
 
 
-@inlined
-def gamma_at(key: int, position: int, shape: float) -> tuple[float, int]:
-    """Return a gamma variate of `shape` at least 1, by Marsaglia and Tsang's method, and the next free position."""
-    d = shape - 1.0 / 3.0
+@small
+def odds_at(key: int, position: int, a: float, b: float) -> tuple[float, int]:
+    """Return x / (1 - x) for a Beta(a, b) variate x, with a and b at least 1, and the next free position.
+
+    That is a ratio of two gamma variates, made from the two normal ones that Marsaglia's polar method gives.
+    """
     while True:
-        radius = math.sqrt(-2.0 * math.log(1.0 - uniform_at(key, position)))
-        normal = radius * math.cos(2.0 * math.pi * uniform_at(key, position + 1))
-        cube = (1.0 + normal / math.sqrt(9.0 * d)) ** 3
-        level = 1.0 - uniform_at(key, position + 2)
-        position += 3
-        if cube > 0.0 and math.log(level) < 0.5 * normal**2 + d * (1.0 - cube + math.log(cube)):
-            return d * cube, position
+        x, y = 2.0 * uniform_at(key, position) - 1.0, 2.0 * uniform_at(key, position + 1) - 1.0
+        square, position = x * x + y * y, position + 4
+        if 0.0 < square < 1.0:
+            scale = math.sqrt(-2.0 * math.log(square) / square)
+            above = _gamma(a, x * scale, 1.0 - uniform_at(key, position - 2))
+            below = _gamma(b, y * scale, 1.0 - uniform_at(key, position - 1))
+            if min(above, below) > 0.0:
+                return above / below, position
+
+
+@inlined
+def _gamma(shape: float, normal: float, level: float) -> float:
+    """Return Marsaglia and Tsang's gamma variate, or 0 if it is rejected. The first test mostly spares the second."""
+    d, square = shape - 1.0 / 3.0, normal * normal
+    cube = (1.0 + normal / math.sqrt(9.0 * d)) ** 3
+    sure = level < 1.0 - 0.0331 * square * square
+    accepted = cube > 0.0 and (sure or math.log(level) < 0.5 * square + d * (1.0 - cube + math.log(cube)))
+    return d * cube if accepted else 0.0

@@ -1,7 +1,7 @@
 """The compiled step of each built-in rule. `rules` describes the signature that they share, and fills `parameters`."""
 
 from lautomata._compile import Floats, inlined, small
-from lautomata.automata.chance import gamma_at, key_from, uniform_at
+from lautomata.automata.chance import key_from, odds_at, uniform_at
 from lautomata.automata.moves import linear, reward
 
 # Places in `parameters`.
@@ -81,10 +81,9 @@ def bayesian(p: Floats, action: int, beta: float, uniform: float, parameters: Fl
     memory[2 * action + 1] += beta
     key, position, best, largest = key_from(uniform), 1, 0, -1.0
     for other in range(len(p)):
-        good, position = gamma_at(key, position, 1.0 + memory[2 * other])
-        bad, position = gamma_at(key, position, 1.0 + memory[2 * other + 1])
-        if good / bad > largest:
-            best, largest = other, good / bad
+        odds, position = odds_at(key, position, 1.0 + memory[2 * other], 1.0 + memory[2 * other + 1])
+        if odds > largest:
+            best, largest = other, odds
     _commit(p, best)
 
 
