@@ -41,8 +41,9 @@ BENCHMARKS = everything circuit_speed circuit_quality packet_speed packet_qualit
 	router_decisions minimize_quality mapping_slides mapping_unknown trade_quality readers reports studies
 
 bench: .venv/peers/installed
-	$(foreach name,$(BENCHMARKS),$(BIN)/python benchmarks/$(name).py $(QUICK) &&) \
-		$(BIN)/python benchmarks/mapping_quality.py --peers .venv/peers/bin/python $(QUICK)
+	@for name in $(BENCHMARKS); do printf '\n== %s\n' $$name; $(BIN)/python benchmarks/$$name.py $(QUICK) || exit 1; done
+	@printf '\n== mapping_quality\n'
+	@$(BIN)/python benchmarks/mapping_quality.py --peers .venv/peers/bin/python $(QUICK)
 
 constraints: install
 	(head -n 1 constraints.txt; $(BIN)/pip freeze --exclude-editable) > constraints.new

@@ -6,6 +6,7 @@ tried, which it could not itself pick out of the noise.
 """
 
 import argparse
+from functools import partial
 from statistics import geometric_mean
 
 import numpy as np
@@ -64,7 +65,7 @@ def main():
     for name, run, evaluations, options in (
         ("mapper, costs only", ours, budget, {}),
         ("mapper, with task times", ours, budget, {"times": True}),
-        ("Optuna TPE", rival, 2 * budget, {"sampler": optuna.samplers.TPESampler}),
+        ("Optuna TPE", rival, 2 * budget, {"sampler": partial(optuna.samplers.TPESampler, multivariate=True)}),
         ("random search", rival, 2 * budget, {"sampler": optuna.samplers.RandomSampler}),
     ):
         costs = [run(seed, evaluations, **options) for seed in range(seeds)]

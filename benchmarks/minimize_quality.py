@@ -2,7 +2,7 @@
 
     python benchmarks/minimize_quality.py [--quick]
 
-Each figure is the mean, over seeds, of the noiseless value at the answer less the true minimum. The random search is
+Each figure is the mean, over five seeds, of the noiseless value at the answer less the true minimum. The random search is
 `minimize` with learning off: all survey. Optuna's TPE is slow at this budget, so --quick leaves it out.
 """
 
@@ -67,7 +67,7 @@ def tpe(function: Function, bounds: Bounds, seed: int) -> np.ndarray:
         return function(np.array([trial.suggest_float(str(index), *ends) for index, ends in enumerate(bounds)]))
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed, multivariate=True))
     study.optimize(objective, n_trials=EVALUATIONS)
     return np.array(list(study.best_params.values()))
 
@@ -84,7 +84,7 @@ def main() -> None:
     print(f"{'':24}", *(f"{method.__name__:>14}" for method in methods))
     for name, (function, bounds, deviation) in CASES.items():
         gaps = [
-            np.mean([function(method(noisy(function, deviation, seed), bounds, seed)) for seed in range(10)])
+            np.mean([function(method(noisy(function, deviation, seed), bounds, seed)) for seed in range(5)])
             for method in methods
         ]
         print(f"{name:24}", *(f"{gap:14.4f}" for gap in gaps))

@@ -8,6 +8,7 @@ python benchmarks/packet_quality.py [--quick]
 
 import sys
 from dataclasses import replace
+from itertools import product
 from statistics import geometric_mean
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 import lautomata
 from lautomata import Network, packet
 from lautomata.network import LinkFailure
+from lautomata.wording import bit_rate
 
 QUICK = "--quick" in sys.argv
 NETWORKS = ["polska"] if QUICK else ["nobel-us", "nobel-eu", "janos-us"]
@@ -39,6 +41,19 @@ def show(title: str, cells: list[str]) -> None:
     print(f"{title:24}" + "".join(f"{cell:>16}" for cell in cells), flush=True)
 
 
+def sized_for_shortest_paths() -> None:
+    """These networks keep their real lengths, and shortest paths fill their links to 80% times the load."""
+    print("\nSized for shortest paths: delay over that of shortest, and share lost")
+    show("", [f"{protocol}, {load}" for protocol in ("datagram", "calls") for load in (1.0, 1.15)])
+    for name, speed in [("mesh", 1)] if QUICK else product(("mesh", "abilene", "geant", "cost266"), (1, 100)):
+        network = packet.dimension(lautomata.read_network(name))
+        network, cells = replace(network, capacity=speed * network.capacity, demand=speed * network.demand), []
+        for protocol, load in product(("datagram", "virtual-call"), (1.0, 1.15)):
+            fixed, ours = packet.compare(network, ["shortest", "automata"], protocol=protocol, load=load, **SIZES)
+            cells.append(f"{ours.delay.mean / fixed.delay.mean:.2f} {ours.loss.mean:.2%}")
+        show(f"{name}, {bit_rate(network.capacity.max())}", cells)
+
+
 def main() -> None:
     networks, names = [at_capacity(name) for name in NETWORKS], [name.split(":")[-1] for name in POLICIES]
     for protocol in ("datagram", "virtual-call"):
@@ -61,6 +76,7 @@ def main() -> None:
         for load in (0.3, 0.6):
             comparison = packet.compare(network, POLICIES, load=load, scenario=[LinkFailure()], **SIZES)
             show(f"{network.name}, {load:.0%}", [f"{r.measured.figures['lost'].mean:,.1f}" for r in comparison])
+    sized_for_shortest_paths()
 
 
 if __name__ == "__main__":

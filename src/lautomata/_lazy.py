@@ -16,7 +16,7 @@ def lazy_names(
         if name in subpackages:
             return import_module(f"{package}.{name}")
         if name in home:
-            return getattr(import_module(f"{package}.{home[name]}"), name)
+            return getattr(import_module(f".{home[name]}", package), name)
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
     return public, find, lambda: public

@@ -8,7 +8,9 @@ from difflib import get_close_matches
 from importlib import import_module
 from numbers import Real
 from types import ModuleType
-from typing import Any, TypeGuard, cast
+from typing import Any, TypeGuard, TypeVar, cast
+
+Kind = TypeVar("Kind")
 
 
 class InputError(ValueError):
@@ -42,6 +44,13 @@ def check_name(what: str, name: str, known: Collection[str]) -> str:
     if name not in known:
         raise InputError(f'unknown {what} "{name}". {suggest(name, known)}')
     return name
+
+
+def check_kind(what: str, value: object, kind: type[Kind], remedy: str) -> Kind:
+    """Return `value` if it is of that `kind`."""
+    if not isinstance(value, kind):
+        raise InputError(f"{what} is {value!r:.60}, not a {kind.__module__}.{kind.__name__}. {remedy}")
+    return value
 
 
 def check_number(what: str, value: object, low: float = 0.0, high: float = 1e300, *, above: bool = False) -> float:

@@ -53,7 +53,7 @@ def test_traffic_of_a_failed_node_is_lost_and_the_bound_knows():
 def test_demand_between_unconnected_nodes_is_lost_and_said_to_be():
     result = simulate(Network.build("ABC", [("A", "B", 99)], [("A", "B", 3), ("A", "C", 1)]), calls=50_000, seed=1)
     assert result.blocking.mean == pytest.approx(0.25, abs=0.005)
-    assert any("A - C" in note and "count as lost" in note for note in result.summary().notes)
+    assert any("A - C" in note and "counts as lost" in note for note in result.summary().notes)
 
 
 def test_an_overload_is_not_dimensioned_away():

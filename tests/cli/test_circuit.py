@@ -69,7 +69,7 @@ def test_a_policy_that_does_not_compile_is_refused_with_its_line(cli, tmp_path):
         (["nobel-us", "--fail-node", "Itaca"], '--fail-node Itaca: unknown node "Itaca". Did you mean "Ithaca"?'),
         (["nobel-us", "--fail-link", "Ithaca"], "two ends of a link"),
         (["nobel-us", "--overload", "2@5days"], "not a time"),
-        (["nobel-us", "--overload", "2@50..20"], "the end of the overload by 2 is 20"),
+        (["nobel-us", "--overload", "2@50..20"], "the overload by 2 ends at 20 s"),
         (["nobel-us", "--overload", "nan"], "factor of an overload is nan"),
         (["nobel-us", "--policy", "missing.py"], "no such file"),
         (["nobel-us", "--load", "-1"], "load is -1"),

@@ -43,7 +43,7 @@ def test_convert_joins_links_and_demands(cli, tmp_path):
         (["info", "polska", "--unit", "bits"], 'Did you mean "bit/s"?'),
         (["convert", "polska", "out.dot"], "Choose from .json, .graphml"),
         (["convert", "radar", "missing/out.json"], "cannot be written"),
-        (["convert", "mine.json", "./mine.json"], "is also the input"),
+        (["convert", "mine.json", "./mine.json"], "is also an input"),
     ],
 )
 def test_bad_input_gets_one_message_and_writes_nothing(cli, tmp_path, monkeypatch, words, message):

@@ -61,3 +61,21 @@ def test_bad_input_exits_2(cli, words, message):
     outcome = cli("map", *words)
     assert outcome.status == 2
     assert message in outcome.err
+
+
+@pytest.mark.parametrize("name", ["tasks.csv", "edges.csv"])
+def test_the_table_never_replaces_an_input(cli, tmp_path, name):
+    files = {"tasks.csv": "id,work\na,1\nb,2\n", "edges.csv": "source,target\na,b\n"}
+    for each, text in files.items():
+        (tmp_path / each).write_text(text)
+    refused = cli("map", tmp_path / "tasks.csv", "--solver", "heft", "--csv", tmp_path / name)
+    assert "is also an input" in refused.err
+    assert (tmp_path / name).read_text() == files[name]
+
+
+@pytest.mark.parametrize("machines", ["cpu power=10, gpu power=250", "gpu power=250, cpu power=10"])
+def test_times_go_with_the_names_of_machines_and_other_figures_are_no_machines(cli, tmp_path, machines):
+    (tmp_path / "times.csv").write_text("id,cpu,gpu,priority,memory (MB)\nread,2,,1,1\nfft,12,1,1,1\n")
+    found = json.loads(cli("map", tmp_path / "times.csv", "--machines", machines, *QUICK, "--json").out)
+    assert {row["task"]: row["machine"] for row in found["schedule"]} == {"read": "cpu", "fft": "gpu"}
+    assert found["metrics"]["energy"] == 2 * 10 + 1 * 250

@@ -148,8 +148,8 @@ def test_automata_beat_the_static_optimum():
 
 def test_learning_helps_virtual_calls():
     names = ["automata", "automata:learning=off"]
-    on, off = compare(read_network("geant"), names, protocol="virtual-call", replications=2, seed=1, optimum=False)
-    assert on.delay.mean < 0.98 * off.delay.mean
+    on, off = compare(read_network("geant"), names, protocol="virtual-call", replications=4, seed=1, optimum=False)
+    assert on.minus(off, "delay").high < 0
 
 
 def test_after_the_busiest_link_fails_automata_lose_no_more_than_link_state():

@@ -78,6 +78,8 @@ def learn(
         )
         for each in rules
     ]
+    if np.ravel(environment.settings.get("phase", 0))[0] >= steps and environment.switch:
+        notes += ("The runs end before the first phase does. Give more steps.",)
     advanced = _counter((len(rules) + (environment.penalties_at is None)) * runs * steps, progress)
     chance = _chance(plans[0], jobs, advanced)
     results = tuple(_analyse(plan, run_ensemble(plan, jobs, advanced), chance) for plan in plans)

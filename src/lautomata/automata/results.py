@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lautomata._compile import Floats, Ints
+from lautomata.errors import check_name
 from lautomata.estimates import Estimate, Estimates
 from lautomata.summary import Chart, Reportable, Summary, Table, plain
 
@@ -82,8 +83,12 @@ class LearningResult(Reportable):
     def __len__(self) -> int:
         return len(self.results)
 
-    def __getitem__(self, index: int) -> RuleResult:
-        return self.results[index]
+    def __getitem__(self, rule: int | str) -> RuleResult:
+        """Take a rule's place, or its name. Where a rule ran several times, the name gives the first."""
+        if isinstance(rule, str):
+            names = [each["rule"] for each in self.settings["rules"]]
+            rule = names.index(check_name("rule", rule, names))
+        return self.results[rule]
 
     def to_dict(self) -> dict[str, Any]:
         """The first rule's `share` and `penalty` are repeated at the top, for the common case of one rule."""
@@ -93,7 +98,8 @@ class LearningResult(Reportable):
 
     def summary(self) -> Summary:
         settings, best = self.settings, min(self.results, key=lambda result: result.penalty.mean)
-        finding = f"{best.rule} had {'the least' if len(self) > 1 else 'an'} average penalty, {best.penalty.mean:.4f}. "
+        claim = "the least average penalty," if len(self) > 1 else "an average penalty of"
+        finding = f"{best.rule} had {claim} {best.penalty.mean:.4f}. "
         finding += f"Pure chance gives {self.chance.mean:.4f}"
         finding += "." if self.optimum is None else f", and the best fixed choice {self.optimum:.4f}."
         title = (

@@ -8,7 +8,16 @@ from lautomata._compile import Floats
 from lautomata.errors import InputError, check_number
 from lautomata.network.erlang import circuits_for, losses
 from lautomata.network.model import Network
-from lautomata.network.planning import CIRCUIT_RATE, amended, scaled, shortest_loads, with_demands
+from lautomata.network.planning import (
+    CIRCUIT_RATE,
+    NetworkLike,
+    amended,
+    as_network,
+    scaled,
+    shortest_loads,
+    with_demands,
+)
+from lautomata.wording import counted
 
 DESIGN_BLOCKING = 0.01
 TYPICAL_LOAD = 80.0
@@ -16,12 +25,12 @@ MAX_CIRCUITS = 20_000_000
 _MOST_TYPICAL_CIRCUITS = 1_000
 
 
-def dimension(network: Network, *, circuit_rate: float | None = None) -> Network:
+def dimension(network: NetworkLike, *, circuit_rate: float | None = None) -> Network:
     """Return the network in circuits and erlangs, with nothing missing. Its notes say what was done.
 
     `circuit_rate` is the bits a second in one circuit, for a network in bit/s.
     """
-    network, relative = with_demands(network)
+    network, relative = with_demands(as_network(network))
     sized = not np.isnan(network.capacity).any()
     if network.unit == "bit/s" and (sized or not relative):
         network = _in_circuits(network, circuit_rate, sized)
@@ -46,6 +55,8 @@ def _in_circuits(network: Network, rate: float | None, sized: bool) -> Network:
     note = f"Converted from bit/s at {rate:,.10g} bit/s a circuit."
     # A working link keeps at least one circuit, or the conversion would cut the network.
     capacity = np.maximum(np.floor(network.capacity / rate + 1e-9), network.capacity > 0)
+    if thin := np.count_nonzero((network.capacity > 0) & (network.capacity < rate)):
+        note += f" Gave one circuit to {counted(int(thin), 'link')} with less than that."
     return amended(network, note, capacity=capacity, demand=network.demand / rate)
 
 
@@ -56,7 +67,7 @@ def _in_whole_circuits(network: Network) -> Network:
             "If the figures are bits a second, say so with --unit bit/s."
         )
     if fractional := np.count_nonzero(network.capacity % 1):
-        note = f"{fractional} capacities are not whole circuits, and are rounded down."
+        note = f"Rounded the capacity of {counted(int(fractional), 'link')} down to whole circuits."
         return amended(network, note, capacity=np.floor(network.capacity))
     return network
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from inspect import signature
 from types import MappingProxyType
 from typing import Any
 
@@ -118,7 +119,7 @@ def prepare(
 ) -> Experiment:
     """Check the options of `compare`, and return what it would run."""
     sizing = {name: options.pop(name, None) for name in PLAN_OPTIONS}
-    chosen = resolve_policies(policies, Policy, POLICIES, options)
+    chosen = resolve_policies(policies, Policy, POLICIES, options, signature(compare).parameters)
     topology = _topology(network, scenario, load, circuit_rate)
     holding = _checked(holding)
     model: dict[str, Any] = {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}

@@ -65,7 +65,12 @@ class Comparison(RoutingComparison[Result]):
 
     def summary(self) -> Summary:
         rows = [
-            [result.policy, percent(result.blocking), f"{result.attempts.mean:.2f}", percent(result.utilisation.mean)]
+            [
+                result.policy,
+                percent(result.blocking),
+                f"{result.attempts.mean:.2f}".replace("nan", "-"),
+                percent(result.utilisation.mean),
+            ]
             for result in self
         ]
         lp = "skipped" if self.bound.lp is None else percent(self.bound.lp)
@@ -94,7 +99,10 @@ class Comparison(RoutingComparison[Result]):
         )
         if self.bound.blocking < 1e-5:
             return f"{best.policy} {lead}. The lower bound is practically zero."
-        return f"{best.policy} {lead}. No routing can lose less than {percent(self.bound.blocking)}."
+        least = f"lose less than {percent(self.bound.blocking)}"
+        if best.blocking.mean < self.bound.blocking:
+            return f"{best.policy} {lead}. Over longer runs, no routing can {least}."
+        return f"{best.policy} {lead}. No routing can {least}."
 
     def _event_tables(self) -> list[Table]:
         tables = []

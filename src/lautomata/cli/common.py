@@ -40,6 +40,20 @@ def writable(path: Path | None) -> Path | None:
         raise InputError(f"{path}: cannot be written: {error.strerror}. Name a file in a folder of yours.") from None
 
 
+@contextmanager
+def sparing_inputs(*outputs: Path | str | None) -> Iterator[None]:
+    """Refuse outputs that would replace each other, or a file that is read inside the block."""
+    from lautomata.files import recording
+
+    with recording() as read:
+        yield
+    taken = {os.path.realpath(path) for path in read}
+    for path in filter(None, outputs):
+        if os.path.realpath(path) in taken:
+            raise InputError(f"{path}: is also an input or another output, and would be lost. Name another file.")
+        taken.add(os.path.realpath(path))
+
+
 def _page(path: Path | None) -> Path | None:
     # The ending also keeps `--report network.gml` from overwriting an input.
     if path is not None and path.suffix.lower() not in (".html", ".htm"):

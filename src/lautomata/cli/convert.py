@@ -4,13 +4,15 @@ from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Demands, Edges, Json, Unit, deliver
+from lautomata.cli.common import Demands, Edges, Json, Unit, deliver, sparing_inputs
 from lautomata.cli.info import File
 
 
 def convert(
     file: File,
-    output: Annotated[str, typer.Argument(help="Ends in .json, .graphml (a network) or .dot (a task graph).")],
+    output: Annotated[
+        str, typer.Argument(metavar="OUTPUT", help="Ends in .json, .graphml (a network) or .dot (a task graph).")
+    ],
     demands: Demands = None,
     edges: Edges = None,
     unit: Unit = None,
@@ -22,13 +24,10 @@ def convert(
     lautomata convert Abilene.graph abilene.json
     lautomata convert montage.xml montage.dot
     """
-    from os.path import realpath
 
-    from lautomata.errors import InputError
     from lautomata.formats import describe, write
 
-    description = describe(file, unit=unit, demands=demands, edges=edges)
-    if realpath(output) in {realpath(given) for given in (file, demands, edges) if given}:
-        raise InputError(f"{output}: is also the input, and would lose what we do not read. Name another file.")
+    with sparing_inputs(output):
+        description = describe(file, unit=unit, demands=demands, edges=edges)
     write(description.content, output)
     deliver(description, as_json=as_json)

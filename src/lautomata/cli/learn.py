@@ -22,7 +22,9 @@ def learn(
     penalties: Annotated[
         list[str] | None, _numbers_option("Each action's penalty. Repeat it for a schedule.  [default: 0.2,0.4,0.8]")
     ] = None,
-    a: Annotated[list[float] | None, typer.Option("--a", help="Step on reward. Repeatable.  [default: 0.01]")] = None,
+    a: Annotated[
+        list[float] | None, typer.Option("--a", metavar="A", help="Step on reward. Repeatable.  [default: 0.01]")
+    ] = None,
     b: Annotated[float | None, typer.Option("--b", help="Step on penalty.  [default: follows from --a]")] = None,
     floor: Annotated[float | None, typer.Option(help="Least probability that a reward leaves.  [default: 0]")] = None,
     depth: Annotated[int | None, typer.Option(help="A classic machine's states per action.  [default: 4]")] = None,
@@ -31,7 +33,9 @@ def learn(
     start: Annotated[str | None, _numbers_option("First probabilities.  [default: even]")] = None,
     responses: Annotated[str, typer.Option(help="p (0 or 1), q (one of --levels values) or s (any value).")] = "p",
     levels: Annotated[int, typer.Option(help="Values that a Q-model response can take.")] = 5,
-    phase: Annotated[list[int] | None, typer.Option(help="Steps that each --penalties holds. Repeatable.")] = None,
+    phase: Annotated[
+        list[int] | None, typer.Option(metavar="STEPS", help="Steps that each --penalties holds. Repeatable.")
+    ] = None,
     repeat: Annotated[bool, typer.Option("--repeat", help="Start the schedule again when it ends.")] = False,
     exponent: Annotated[str | None, _numbers_option("Model B: multiply each penalty by p to this power.")] = None,
     theta: Annotated[str | None, _numbers_option("Model A: a penalty's rise when its action is taken.")] = None,

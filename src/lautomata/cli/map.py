@@ -20,6 +20,7 @@ from lautomata.cli.common import (
     deliver,
     option,
     progress_bar,
+    sparing_inputs,
 )
 
 
@@ -79,7 +80,8 @@ def map_(
     from lautomata import mapping
     from lautomata.formats.typed import map_as_typed, typed_problem
 
-    graph = typed_problem(problem, context.params)
+    with sparing_inputs(csv, report):
+        graph = typed_problem(problem, context.params)
     with progress_bar("Mapping") as progress:
         result = map_as_typed(graph, context.params, progress=progress)
     if csv is not None:

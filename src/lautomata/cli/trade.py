@@ -21,13 +21,14 @@ from lautomata.cli.common import (
     deliver,
     option,
     progress_bar,
+    sparing_inputs,
 )
 from lautomata.errors import InputError, check_count
 
 
 def trade(
     context: typer.Context,
-    problem: Annotated[str, typer.Argument(metavar="[PROBLEM]", help="A trade file, or the built-in sonar.")] = "sonar",
+    problem: Annotated[str, typer.Argument(metavar="PROBLEM", help="A trade file, or the built-in sonar.")] = "sonar",
     minimize: Annotated[Words, option("An objective, in place of the file's.", "METRIC")] = None,
     maximize: Annotated[Words, option("An objective, in place of the file's.", "METRIC")] = None,
     limit: Annotated[Words, option("A hard upper limit.", "METRIC=VALUE")] = None,
@@ -67,7 +68,8 @@ def trade(
     from lautomata.formats.typed import trade_arguments
     from lautomata.trade.solving import solve
 
-    trade = read_trade(problem)
+    with sparing_inputs(log, csv, report):
+        trade = read_trade(problem)
     if design is not None:
         check_count("--design", design)
         if trade.tasks is None:

@@ -183,8 +183,8 @@ def _with_demands(network: "Network", path: PathLike, unit: str | None) -> "Netw
             demands = Demands.of(_read(file, "a network"))
         else:
             demands = _read(file, "demands", network)
-        if not demands.rows:
-            raise InputError("holds no demands.")
+        if not any(amount for _, _, amount in demands.rows):
+            raise InputError("holds no demands above zero.")
         if unit is not None:  # the user has settled the unit, so the files need not agree on one
             network, demands = network.with_unit(None), demands._replace(unit=None)
         return attach(network, demands)

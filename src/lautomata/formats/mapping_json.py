@@ -9,7 +9,7 @@ from lautomata.records import lower_keys
 
 def read(source: Source) -> Problem:
     data = lower_keys(source.json)
-    for key, limit in (("tasks", MAX_TASKS), ("edges", MAX_EDGES), ("machines", MAX_MACHINES)):
+    for key, limit in (("tasks", MAX_TASKS), ("edges", MAX_EDGES), ("links", MAX_EDGES), ("machines", MAX_MACHINES)):
         if isinstance(data.get(key), list):
             check_size(key, len(data[key]), limit)
     return Problem.from_dict(data, source.name)

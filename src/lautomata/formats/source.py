@@ -89,6 +89,8 @@ class Source:
         suffix = self.path.suffix.lower()
         if not first and len(self.data) < 4096:
             raise InputError("is empty.")
+        if suffix == ".toml":
+            raise InputError("is TOML, which holds a trade, a study or a scenario. Use `trade`, `study` or --scenario.")
         if suffix not in (".csv", ".tsv"):
             if first == b"<":
                 return self._xml_format()

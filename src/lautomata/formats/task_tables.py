@@ -12,9 +12,14 @@ from lautomata.formats.tables import CsvHeader, CsvTable, read_table
 from lautomata.formats.units import BYTES, SECONDS
 from lautomata.mapping.machines import MAX_MACHINES
 from lautomata.mapping.problem import MAX_EDGES, MAX_TASKS, Edge, Problem, Task
-from lautomata.wording import counted
+from lautomata.wording import counted, some
 
-_NOT_MACHINES = ("", "id", "kind", "deadline", "pin", "name", "label", "description", "comment", "note", "notes")
+_NOT_MACHINES = (
+    "",
+    *["id", "kind", "deadline", "pin", "priority", "name", "label", "description", "comment", "note", "notes"],
+)
+
+_NO_EDGES = 'The tasks are independent. Give their edges with --edges, or in a trade file with "edges".'
 
 
 def read(source: Source) -> Problem:
@@ -36,12 +41,17 @@ def read(source: Source) -> Problem:
         )
     ]
     machines = [_machine_name(table, column) for column in columns]
+    notes += [f"Took these columns as the times on machines: {some(machines, 20)}."] * bool(machines)
     return Problem.build(tasks, (), machines, name=source.name, notes=notes + table.notes())
 
 
 def _machine_columns(table: CsvTable) -> list[int]:
     check_size("columns", len(table.names), MAX_MACHINES + len(_NOT_MACHINES))
-    columns = [index for index, name in enumerate(table.names) if name not in _NOT_MACHINES and table.is_numeric(index)]
+    columns = [
+        index
+        for index, name in enumerate(table.names)
+        if name not in _NOT_MACHINES and table.is_numeric(index) and table.unit(index) not in BYTES
+    ]
     if not columns:
         raise InputError('needs a column "work", or a column of times for each machine.')
     return columns
@@ -71,7 +81,7 @@ def with_edges(problem: Problem, tasks_path: Path, path: PathLike | None) -> Pro
     if path is None:
         name = tasks_path.name.replace("tasks", "edges").replace("Tasks", "Edges").replace("TASKS", "EDGES")
         if name == tasks_path.name or not tasks_path.with_name(name).is_file():
-            return replace(problem, notes=(*notes, "The tasks are independent. Give their edges with --edges."))
+            return replace(problem, notes=(*notes, _NO_EDGES))
         path = tasks_path.with_name(name)
         notes.append(f"Read the edges in {name}.")
     with located(path):

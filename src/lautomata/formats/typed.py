@@ -1,6 +1,7 @@
 """What the options of `learn`, `map` and `trade` mean as they are typed, on the command line or in a study."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from lautomata.errors import InputError, located
@@ -32,7 +33,10 @@ def typed_problem(source: PathLike, typed: Mapping[str, Any]) -> "Problem":
     if not _given(typed, "machines", "bandwidth"):
         return problem
     with located(source):
-        return problem.with_machines(typed.get("machines"), typed.get("bandwidth"))
+        problem = problem.with_machines(typed.get("machines"), typed.get("bandwidth"))
+    if "speed" in str(typed.get("machines")) and all(task.work is None for task in problem.tasks):
+        return replace(problem, notes=(*problem.notes, "Every task has its own times, so the speeds have no effect."))
+    return problem
 
 
 def map_as_typed(problem: "Problem", typed: Mapping[str, Any], **more: Any) -> "Result | Tuning":

@@ -13,7 +13,7 @@ from lautomata.mapping.interactions import Interactions
 from lautomata.mapping.machines import LARGEST
 from lautomata.mapping.objective import Minimize, shares
 from lautomata.mapping.planner import Planner
-from lautomata.mapping.problem import Problem
+from lautomata.mapping.problem import Problem, as_problem
 
 Cost = float | Mapping[str, float]
 STEP = 0.02
@@ -41,7 +41,7 @@ class Mapper:
     def __init__(
         self, problem: Problem, *, minimize: Minimize = "makespan", a: float | None = None, seed: int | None = None
     ) -> None:
-        self.problem, self.seed, self.weights = problem.filled(), settle_seed(seed), shares(minimize)
+        self.problem, self.seed, self.weights = as_problem(problem), settle_seed(seed), shares(minimize)
         self.a = check_number("a", STEP if a is None else a, 0, 1)
         self.evaluations = 0
         self.last_cost = math.nan

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from lautomata._compile import Floats, Ints
-from lautomata.errors import InputError, check_name, check_number
+from lautomata.errors import InputError, check_kind, check_name, check_number
 from lautomata.mapping import costs
 from lautomata.mapping.costs import Gauge, Goal, measure
 from lautomata.mapping.graph import Graph, new_plan
@@ -23,6 +23,7 @@ from lautomata.mapping.metrics import (
 )
 from lautomata.mapping.own import Metric, OwnMetric
 from lautomata.mapping.problem import Problem
+from lautomata.wording import counted
 
 Minimize = str | Iterable[str] | Mapping[str, float]
 """One metric, several of equal weight, or each with its weight."""
@@ -68,9 +69,10 @@ class Objective:
         self.names = (*METRICS, *(metric.name for metric in self._own))
         self.reported = [name for name in self.names if name != "moves" or home is not None]
         self.weights = shares(minimize, self.reported)
+        limits = check_kind("limits", limits or {}, Mapping, 'Give them like {"makespan": 70}.')  # type: ignore[type-abstract]
         self.limits = {
             check_name("metric", name, self.reported): check_number(f'the limit on "{name}"', limit, -math.inf)
-            for name, limit in (limits or {}).items()
+            for name, limit in limits.items()
         }
         self.used = {*self.weights, *self.limits, *["moves"] * (check_number("move_cost", move_cost, 0, 1e3) > 0)}
         self.notes = _notes(problem, self.used)
@@ -154,7 +156,7 @@ def _notes(problem: Problem, used: Collection[str]) -> list[str]:
     if "lateness" in used and all(task.deadline is None for task in problem.tasks):
         raise InputError('lateness needs deadlines, but no task has one. Give some a "deadline", or limit makespan.')
     return [
-        f"{missing} machines have no {figure}, so 1 is assumed for their {metric}."
+        f"For the {metric}, a {figure} of 1 is assumed for {counted(missing, 'machine')} without one."
         for metric, figure in (("energy", "power"), ("money", "price"))
         if metric in used and (missing := sum(getattr(machine, figure) is None for machine in problem.machines))
     ]

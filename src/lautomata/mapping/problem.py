@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, cast, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lautomata.errors import InputError, check_count, check_name, check_number, suggest
+from lautomata.errors import InputError, check_count, check_kind, check_name, check_number, suggest
 from lautomata.mapping.machines import LARGEST, MAX_MACHINES, Machine, checked_machine, describe_machines
 
 if TYPE_CHECKING:
@@ -149,16 +149,20 @@ class Problem:
         }
 
     def with_machines(self, machines: Machines | None = None, bandwidth: ArrayLike | None = None) -> Self:
-        """Return this graph on other machines, or with another bandwidth. What is not given stays."""
+        """Return this graph on other machines, or with another bandwidth. What is not given stays.
+
+        Times and bandwidths go with a machine's name, or with its place if the name is new.
+        """
         if isinstance(machines, str | int):
             machines = describe_machines(machines)
         given = self.machines if machines is None else [m if isinstance(m, Machine) else Machine(m) for m in machines]
         check_count("the number of machines", len(given), 0, MAX_MACHINES)
         check_count("the number of tasks times machines", len(given) * len(self.tasks), 0, MAX_TIMES)
         _check_distinct("machine", [machine.name for machine in given])
-        bandwidth = self.bandwidth if bandwidth is None else bandwidth
+        ordered = self._ordered_as(given)
+        bandwidth = ordered.bandwidth if bandwidth is None else bandwidth
         problem = replace(
-            self,
+            ordered,
             machines=tuple(map(checked_machine, given)),
             bandwidth=None if bandwidth is None else _checked_bandwidth(bandwidth, given),
         )
@@ -218,6 +222,18 @@ class Problem:
         times.setflags(write=False)
         return times
 
+    def _ordered_as(self, machines: Sequence[Machine]) -> Self:
+        """Return this problem with its figures for each machine in the order of as many other `machines`."""
+        order = [self.machine_number.get(machine.name) for machine in machines]
+        if len(order) != len(self.machines) or all(old in (None, new) for new, old in enumerate(order)):
+            return self
+        renamed = iter(sorted(set(range(len(order))) - set(order)))
+        columns = [next(renamed) if old is None else old for old in order]
+        tasks = (t if t.time is None else t._replace(time=tuple(t.time[old] for old in columns)) for t in self.tasks)
+        if isinstance(rates := self.bandwidth, tuple):
+            rates = tuple(tuple(rates[sender][receiver] for receiver in columns) for sender in columns)
+        return replace(self, tasks=tuple(tasks), bandwidth=rates)
+
     def _speeds(self, kind: str | None) -> NDArray[np.float64]:
         speeds = (m.speed.get(kind or "") if isinstance(m.speed, Mapping) else m.speed for m in self.machines)
         return np.array([speed or np.nan for speed in speeds])
@@ -236,6 +252,13 @@ class Problem:
     def __repr__(self) -> str:
         counts = f"{len(self.tasks)} tasks, {len(self.edges)} edges, {len(self.machines)} machines"
         return f'<Problem "{self.name}": {counts}>'
+
+
+def as_problem(problem: "Problem | nx.DiGraph[Any]") -> Problem:
+    """Return what a solver was given as a problem, with its defaults filled in."""
+    if hasattr(problem, "adjacency"):
+        problem = Problem.from_networkx(cast(Any, problem))
+    return check_kind("the problem", problem, Problem, "Read a file or a name with read_problem.").filled()
 
 
 def _given(record: Task | Machine) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lautomata._compile import Bools, Floats
-from lautomata.errors import InputError, check_name, check_number
+from lautomata.errors import InputError, check_kind, check_name, check_number
 from lautomata.estimates import settle_seed
 from lautomata.mapping.bounds import metric_bounds
 from lautomata.mapping.budget import Budget
@@ -54,7 +54,7 @@ def remap(
     >>> [slot.task for slot in after.schedule if slot.machine == "gpu" and slot.end > 20]
     []
     """
-    earliest = result.settings.get("at", 0.0)
+    earliest = check_kind("the result", result, Result, "Pass what solve returned.").settings.get("at", 0.0)
     at, budget = check_number("at", earliest if at is None else at, earliest), Budget.checked(time, iterations)
     fail, slow = [fail] if isinstance(fail, str) else list(fail), dict(slow or {})
     added = describe_machines(add) if isinstance(add, str) else list(add)
@@ -81,6 +81,8 @@ def remap(
     )
     changes = {"at": at, "fail": fail, "slow": slow, "add": [m._asdict() for m in added], "like": like}
     settings = {"solver": "automata", "seed": seed, **budget._asdict(), **changes, "move_cost": move_cost}
+    if at >= result.makespan:
+        problem = replace(problem, notes=(*problem.notes, "The machines change only after the last task has ended."))
     return conclude(problem, objective, found, objective.values(first), bounds, settings)
 
 

@@ -160,7 +160,7 @@ class Result(Reportable):
             for name in self.settings["minimize"]
         ]
         found = f"The schedule has {' and '.join(figures)}."
-        if self.gap is None:
+        if self.gap is None or self.gap >= 1:  # a bound of 0 says nothing
             return found
         return f"{found} None is better" + (f" by more than {self.gap:.2%}." if self.gap else ".")
 

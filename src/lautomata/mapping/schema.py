@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from lautomata.mapping.machines import Machine
 from lautomata.mapping.problem import Edge, Problem, Task
@@ -40,7 +40,7 @@ class _File(Record):
     machines: list[Annotated[_Machine, BeforeValidator(lambda m: m if isinstance(m, dict) else {"id": m})]] = []
     bandwidth: Number | list[list[Number | None]] | None = None
     tasks: list[_Task]
-    edges: list[_Edge] = []
+    edges: list[_Edge] = Field([], validation_alias=AliasChoices("edges", "links"))
 
 
 def problem_from(data: Any, name: str) -> Problem:

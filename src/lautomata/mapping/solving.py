@@ -18,7 +18,7 @@ from lautomata.mapping.heuristics import cpop, heft, peft
 from lautomata.mapping.metrics import BUILT_IN, ROUNDING
 from lautomata.mapping.objective import Minimize, Objective
 from lautomata.mapping.own import Metric
-from lautomata.mapping.problem import Problem
+from lautomata.mapping.problem import Problem, as_problem
 from lautomata.mapping.result import Result, Slot, Violation
 from lautomata.mapping.search import LEARNING, Found, search
 from lautomata.mapping.slides import CREDITS, slides
@@ -60,7 +60,7 @@ def solve(
     check_name("solver", solver, SOLVERS)
     if solver != "slides" and (rule, b, credit) != (None, None, None):
         raise InputError(f"rule, b and credit are options of the solver slides, not of {solver}.")
-    budget, seed, problem = Budget.checked(time, iterations), settle_seed(seed), problem.filled()
+    budget, seed, problem = Budget.checked(time, iterations), settle_seed(seed), as_problem(problem)
     graph = flatten(problem)
     first = heft(graph)
     objective = Objective(problem, graph, first, minimize, limits, metrics)

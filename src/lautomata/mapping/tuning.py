@@ -18,6 +18,7 @@ from lautomata.mapping.problem import Problem
 from lautomata.mapping.result import title_of
 from lautomata.parallel import Progress
 from lautomata.summary import Chart, Reportable, Summary, Table, plain
+from lautomata.wording import counted
 
 _FAILURES_IN_A_ROW = 10
 _ROWS_SHOWN = 60
@@ -118,7 +119,7 @@ def tune(
         notes.append("Interrupted: this is the best mapping so far.")
     if worst == -math.inf:
         raise InputError(f"every evaluation failed. The last time, {failures[-1]}")
-    notes += [f"{len(failures)} evaluations failed. The last time, {last}" for last in failures[-1:]]
+    notes += [f"{counted(len(failures), 'evaluation')} failed. The last time, {last}" for last in failures[-1:]]
     settings = {"evaluations": evaluations, "minimize": mapper.weights, "a": mapper.a, "seed": mapper.seed}
     settings["evaluator"] = getattr(evaluator, "__name__", repr(evaluator))
     best = MappingProxyType(mapper.best)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lautomata.errors import InputError, check_name, check_number
-from lautomata.mapping.problem import Problem
+from lautomata.mapping.problem import Problem, as_problem
 from lautomata.mapping.result import Slot
 
 
@@ -25,7 +25,7 @@ def validate(
     Traceback (most recent call last):
     lautomata.errors.InputError: task "fft" starts at 5, before its input from "read" arrives at 6.
     """
-    problem = problem.filled()
+    problem = as_problem(problem)
     slots, number = _slots(problem, schedule), problem.machine_number
     makespan = max(slot.end for slot in slots.values())
     slack = check_number("tolerance", tolerance) * makespan

@@ -76,6 +76,7 @@ def _sheet(network: Network) -> go.Figure:
     return canvas(
         height=420 if len(network.nodes) <= _MOST_NAMED else 680,
         xaxis={"visible": False},
+        margin={"l": 45, "r": 45},  # for the names of the outermost nodes
         yaxis={"visible": False, "scaleanchor": "x"},
         legend={"y": 0, "yanchor": "top", "font_size": 12, "itemwidth": 30},
     )

@@ -128,6 +128,8 @@ def loaded(network: Network, load: float) -> Topology:
 
 def for_scenario(network: Network, scenario: Sequence[Event]) -> Network:
     """Return the network with the demands that a demand series in the scenario gives it."""
+    if not isinstance(scenario, Sequence) or not all(isinstance(event, Event) for event in scenario):
+        raise InputError(f"scenario is {scenario!r:.60}. Give a list of events, such as [network.LinkFailure()].")
     series = [event for event in scenario if isinstance(event, DemandSeries)]
     check_count("the number of demand series", len(series), 0, 1)
     return series[0].mean(network) if series else network

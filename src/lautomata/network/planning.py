@@ -11,6 +11,7 @@ from lautomata.errors import InputError
 from lautomata.network.graph import arc_lengths, connected, graph_of, shortest_trees
 from lautomata.network.model import Network
 from lautomata.network.topology import Topology
+from lautomata.wording import counted
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -63,7 +64,7 @@ def _with_known_capacities(network: Network) -> Network:
     median = float(np.median(network.capacity[~missing]))
     if np.all(network.capacity[~missing] % 1 == 0):
         median = float(np.ceil(median))
-    note = f"{missing.sum()} links have no capacity, and take the median of the others, {median:g}."
+    note = f"Gave {counted(int(missing.sum()), 'link')} without a capacity the median of the others, {median:g}."
     return amended(network, note, capacity=np.where(missing, median, network.capacity))
 
 

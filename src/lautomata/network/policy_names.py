@@ -2,12 +2,12 @@
 
 import inspect
 import runpy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
-from lautomata.errors import InputError, check_name, located
+from lautomata.errors import InputError, check_name, located, suggest
 from lautomata.schemas import validated
 
 
@@ -22,9 +22,16 @@ P = TypeVar("P", bound=_Named)
 
 
 def resolve_policies(
-    given: str | Sequence[str | P], kind: type[P], built_in: Mapping[str, Callable[..., P]], options: Mapping[str, Any]
+    given: str | Sequence[str | P],
+    kind: type[P],
+    built_in: Mapping[str, Callable[..., P]],
+    options: Mapping[str, Any],
+    others: Iterable[str] = (),
 ) -> list[P]:
-    """Return the policies named. Each of `options` goes to every built-in one that takes it and has none of its own."""
+    """Return the policies named. Each of `options` goes to every built-in one that takes it and has none of its own.
+
+    `others` are the names of the job's own options, to suggest in place of a misspelt one.
+    """
     options = {name: value for name, value in options.items() if value is not None}
     unused, policies = set(options), []
     for entry in [given] if isinstance(given, str) else given:
@@ -43,7 +50,8 @@ def resolve_policies(
                 policies.append(replace(make(**shared | _parse(own, make)), name=entry))
     for option in sorted(unused):
         takers = {key: name for name, make in built_in.items() for key in inspect.signature(make).parameters}
-        check_name("option", option, takers)
+        if option not in takers:
+            raise InputError(f'unknown option "{option}". {suggest(option, [*others, *takers])}')
         raise InputError(f'none of these policies takes the option "{option}", as {takers[option]} does.')
     if not policies:
         raise InputError("name at least one policy.")

@@ -17,7 +17,7 @@ from lautomata.network.plan import Plan
 from lautomata.network.recovery import Recovery, recoveries
 from lautomata.network.replication import Measurements
 from lautomata.summary import Chart, Reportable, Summary, Table, plain
-from lautomata.wording import percent, seconds
+from lautomata.wording import counted, percent, seconds
 
 MAX_LISTED = 5_000
 """JSON lists at most so many pairs for a policy: the worst."""
@@ -194,8 +194,8 @@ class RoutingComparison(Reportable, Generic[R]):
         plan, network = self.plan, self.network
         size = f"{plan.count:,} {plan.pace.unit}" if plan.count else seconds(plan.duration)
         return (
-            f"{network.name}: {len(network.nodes):,} nodes, {len(network.links):,} links. "
-            f"{plan.replications} x {size}, seed {plan.seed}, 95% intervals"
+            f"{network.name}: {len(network.nodes):,} nodes, {counted(len(network.links), 'link')}. "
+            f"{plan.replications} x {size}, seed {plan.seed}{', 95% intervals' * (plan.replications > 1)}"
         )
 
     def _unconnected_notes(self) -> list[str]:
@@ -205,8 +205,8 @@ class RoutingComparison(Reportable, Generic[R]):
         share = self.network.demand[stranded].sum() / self.network.demand.sum()
         example = self.network.label(self.network.pairs[stranded[0]])
         return [
-            f"{len(stranded):,} demands, such as {example}, join nodes that are not connected. "
-            f"They are {percent(share)} of the traffic, and count as lost."
+            f"The nodes of {counted(len(stranded), 'demand')}, such as {example}, are not connected. "
+            f"That is {percent(share)} of the traffic, which counts as lost."
         ]
 
     def _dict(self, notes: Sequence[str], **more: Any) -> dict[str, Any]:

@@ -40,8 +40,8 @@ class Incident:
     def __post_init__(self) -> None:
         if self.at is not None:
             check_number(f"the start of the {self}", self.at)
-        if self.until is not None:
-            check_number(f"the end of the {self}", self.until, self.at or 0.0, above=True)
+        if self.until is not None and check_number(f"the end of the {self}", self.until) <= (self.at or 0.0):
+            raise InputError(f"the {self} ends at {self.until:g} s, which is not after its start.")
 
     def placed(self, duration: float) -> Self:
         """Return this event with its times settled for a run of that length."""

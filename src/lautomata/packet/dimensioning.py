@@ -5,17 +5,25 @@ from dataclasses import replace
 import numpy as np
 
 from lautomata.network.model import Network
-from lautomata.network.planning import CIRCUIT_RATE, amended, scaled, shortest_loads, with_demands
-from lautomata.wording import bit_rate
+from lautomata.network.planning import (
+    CIRCUIT_RATE,
+    NetworkLike,
+    amended,
+    as_network,
+    scaled,
+    shortest_loads,
+    with_demands,
+)
+from lautomata.wording import bit_rate, counted
 
 BUSY = 0.8
 TYPICAL_LOAD = 5e6
 USUAL_DELAY = 1e-3
 
 
-def dimension(network: Network) -> Network:
+def dimension(network: NetworkLike) -> Network:
     """Return the network in bits a second, with nothing missing. Its notes say what was done."""
-    network, relative = with_demands(_with_delays(network))
+    network, relative = with_demands(_with_delays(as_network(network)))
     if network.unit == "circuits":
         note = f"Converted from circuits and erlangs at {CIRCUIT_RATE:,.0f} bit/s each."
         network = amended(network, note, capacity=network.capacity * CIRCUIT_RATE, demand=network.demand * CIRCUIT_RATE)
@@ -42,5 +50,5 @@ def _with_delays(network: Network) -> Network:
         return network
     delay = USUAL_DELAY if missing.all() else float(np.median(network.delay[~missing]))
     whence = "" if missing.all() else ", the median of the others"
-    note = f"{missing.sum()} links have no propagation delay, and take {delay * 1e3:.3g} ms{whence}."
+    note = f"Gave {counted(int(missing.sum()), 'link')} without a propagation delay {delay * 1e3:.3g} ms{whence}."
     return amended(network, note, delay=np.where(missing, delay, network.delay))

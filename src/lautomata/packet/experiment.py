@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from functools import partial
+from inspect import signature
 from types import MappingProxyType
 from typing import Any
 
@@ -106,7 +107,7 @@ def prepare(
     """Check the options of `compare`, and return what it would run."""
     sizing = {name: options.pop(name, None) for name in PLAN_OPTIONS}
     model, options = _split(options)
-    chosen = resolve_policies(policies, Policy, POLICIES, options)
+    chosen = resolve_policies(policies, Policy, POLICIES, options, [*signature(compare).parameters, *asdict(model)])
     topology = _topology(network, scenario, load, model)
     return Experiment(
         make_plan(topology, _pace(topology, model), scenario=scenario, count=packets, **sizing),

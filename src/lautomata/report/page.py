@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from lautomata.errors import check_kind
 from lautomata.files import PathLike, write_text
 from lautomata.summary import Reportable, plain
 
@@ -14,6 +15,7 @@ def write_report(result: Reportable, path: PathLike, *, command: str | None = No
     """Write a page with a result's finding, tables, figures and settings, and the `command` that gave it, if any."""
     from plotly.offline import get_plotlyjs
 
+    check_kind("the result", result, Reportable, "Pass what a job returned.")  # type: ignore[type-abstract]
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     settings, charts = plain(result.settings), list(result.charts())
     if command and settings.get("seed") is not None and " --seed" not in command:

@@ -122,6 +122,8 @@ class Result(Reportable):
             title = f"Failed runs{_first(_FAILURES_SHOWN, len(rows))}"
             tables.append(Table(title, ("combination", "replication", "cause"), rows[:_FAILURES_SHOWN], labels=3))
         findings = [self._finding(figure) for figure in self.figures]
+        if broken := sum(row.get("feasible") == 0 or row.get("front_size") == 0 for row in self.rows):
+            findings.append(f"{counted(broken, 'run')} found nothing within the limits.")
         findings += [f"{counted(len(self.failures), 'run')} failed."] * bool(self.failures)
         return Summary(" ".join(filter(None, findings)) or "No run has given a figure.", tables, self._notes())
 

@@ -74,6 +74,8 @@ def opened(folder: Path, *, write: bool) -> Iterator[Store]:
             _make_room(folder)
         elif not path.is_file():
             raise InputError(f"{folder}: holds no study. Name the folder that was given to --out.")
+    except InputError:
+        raise
     except (OSError, ValueError) as error:
         raise InputError(f"{folder}: cannot hold a study: {getattr(error, 'strerror', error)}.") from None
     try:

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from lautomata.trade.solving import solve as solve
 
 __all__, __getattr__, __dir__ = lazy_names(
-    "lautomata",
+    __name__,
     {
-        "mapping.command": ["Command"],
-        "trade.catalogue": ["Component"],
-        "trade.examples": ["example", "generate"],
-        "trade.problem": ["Problem"],
-        "trade.result": ["Design", "Result"],
-        "trade.searching": ["Search"],
-        "trade.solving": ["solve"],
+        ".mapping.command": ["Command"],
+        "catalogue": ["Component"],
+        "examples": ["example", "generate"],
+        "problem": ["Problem"],
+        "result": ["Design", "Result"],
+        "searching": ["Search"],
+        "solving": ["solve"],
     },
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from lautomata.errors import InputError, check_count, check_name, check_number, located, suggest
+from lautomata.errors import InputError, check_count, check_kind, check_name, check_number, located, suggest
 from lautomata.mapping.machines import LARGEST, MAX_MACHINES
 from lautomata.mapping.metrics import SCHEDULE_METRICS
 from lautomata.mapping.problem import BYTES_PER_SECOND, MAX_TIMES
@@ -168,6 +168,10 @@ class Problem:
 
     def __repr__(self) -> str:
         return f'<Problem "{self.name}": {len(self.slots)} slots, objectives {", ".join(self.goals.objectives)}>'
+
+
+def as_trade(problem: Problem) -> Problem:
+    return check_kind("the trade", problem, Problem, "Read a file or a name with read_trade.")
 
 
 def _checked_slots(slots: Mapping[str, Iterable[str]], catalogue: Catalogue) -> dict[str, tuple[str, ...]]:

@@ -189,7 +189,7 @@ class Result(Reportable):
         return Table("What the front uses", ("slot", "share of designs"), rows, labels=2)
 
     def _nearest_table(self) -> Table:
-        rows = [(" ".join(d.parts), "; ".join(d.violations), *self._cells(d)) for d in self.nearest]
+        rows = [(" ".join(d.parts) or NONE, "; ".join(d.violations), *self._cells(d)) for d in self.nearest]
         return Table("Nearest designs", ("parts", "breaks", *self.problem.goals.metrics), rows, labels=2)
 
     def _closeup_tables(self, number: int, found: Sequence[Loss]) -> list[Table]:
@@ -213,10 +213,10 @@ class Result(Reportable):
             nearest = "".join(f" In the nearest, {', and '.join(d.violations)}." for d in self.nearest[:1])
             return f"No feasible design was found in {tried}.{nearest}"
         found = f"The front has {counted(len(self.front), 'design')} after {tried}."
-        if self.recommended is not None:
-            best = self.front[self.recommended].metrics
+        if self.recommended is not None or len(self.front) == 1:
+            best = self.front[self.recommended or 0].metrics
             figures = ", ".join(f"{name} {best[name]:.6g}" for name in goals.objectives)
-            return f"{found} Design {self.recommended} is recommended, with {figures}."
+            return f"{found} Design {self.recommended or 0} is recommended, with {figures}."
         ranges = [(name, [design.metrics[name] for design in self.front]) for name in goals.objectives]
         return f"{found} They span {', '.join(f'{name} {min(v):.5g} to {max(v):.5g}' for name, v in ranges)}."
 

@@ -17,7 +17,7 @@ from lautomata.trade.baselines import Exhaustive, Slides
 from lautomata.trade.goals import Figures
 from lautomata.trade.improving import NEAREST, Improver
 from lautomata.trade.log import Log
-from lautomata.trade.problem import Problem
+from lautomata.trade.problem import Problem, as_trade
 from lautomata.trade.result import Design, Result
 from lautomata.trade.scheduler import Platform, Scheduler
 from lautomata.trade.space import Choices, Scored, Space
@@ -58,7 +58,7 @@ class Search:
         log: PathLike | None = None,
         seed: int | None = None,
     ) -> None:
-        self.problem, self.seed, self._formulas = problem, settle_seed(seed), dict(metrics or {})
+        self.problem, self.seed, self._formulas = as_trade(problem), settle_seed(seed), dict(metrics or {})
         for name in self._formulas:
             check_name("own metric", name, problem.own)
         self.asked_for = [name for name in problem.own if name not in self._formulas]

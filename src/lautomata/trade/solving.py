@@ -19,7 +19,7 @@ from lautomata.mapping.problem import Problem as TaskGraph
 from lautomata.parallel import Progress, count_jobs
 from lautomata.trade.baselines import Exhaustive
 from lautomata.trade.goals import Figures, Names
-from lautomata.trade.problem import Problem
+from lautomata.trade.problem import Problem, as_trade
 from lautomata.trade.result import Result
 from lautomata.trade.searching import Formula, Outcome, Search, read_answer
 from lautomata.trade.space import Choices
@@ -72,7 +72,7 @@ def solve(
     >>> result.evaluations, all(design.metrics["price"] <= 400 for design in result.front)
     (300, True)
     """
-    problem = problem.with_goals(minimize, maximize, limits, at_least, weights)
+    problem = as_trade(problem).with_goals(minimize, maximize, limits, at_least, weights)
     time = None if time is None else check_number("time", time, 0, 1e9, above=True)
     iterations = None if iterations is None else check_count("iterations", iterations)
     evaluations = None if evaluations is None else check_count("evaluations", evaluations, 1)
