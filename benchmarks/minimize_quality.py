@@ -2,8 +2,8 @@
 
     python benchmarks/minimize_quality.py [--quick]
 
-Each figure is the mean, over five seeds, of the noiseless value at the answer less the true minimum. The random search is
-`minimize` with learning off: all survey. Optuna's TPE is slow at this budget, so --quick leaves it out.
+Each figure is the mean, over five seeds, of the noiseless value at the answer less the true minimum. The random search
+is `minimize` with learning off: all survey. Optuna's TPE is slow at this budget, so --quick leaves it out.
 """
 
 import argparse

@@ -59,7 +59,7 @@ def automata(a: float = 0.06, period: float | None = None, learning: bool = True
         due, regret = np.zeros((2, *view.map.distance.shape))
         return _Own(
             new_vectors(setting, period),
-            new_meters(setting),
+            new_meters(setting, temper),
             due,
             regret,
             step * temper.pace,
@@ -149,7 +149,7 @@ def _exchange(view: View, own: _Own, event: Record) -> None:
     else:
         for arc in arcs_of(view, node):
             meter, port = own.meters[arc], view.ports[arc]
-            measure(meter, port, own.temper, vectors.period[node], wait_at(view, arc, event.time))
+            measure(meter, port, vectors.period[node], wait_at(view, arc, event.time))
             vectors.quote[arc] = quote(meter, port, own.temper, view.map.length[arc])
         work_out(view, vectors, node)
         for target in range(len(regret)):

@@ -16,6 +16,7 @@ METER = np.dtype(
             ("crowding", "f8"),  # the cost of the wait's square
             ("toll", "f8"),  # what is added to the quote when the link is full
             ("lumpiness", "f8"),  # the mean wait for a packet in service to leave
+            ("window", "f8"),  # the seconds over which `used` is averaged
             ("watched", "f8"),
             ("offered", "f8"),
             ("used", "f8"),
@@ -31,13 +32,15 @@ _RECENT, _LASTING = 600.0, 15_000.0
 """In service times."""
 
 
-def new_meters(setting: Setting) -> Records:
+def new_meters(setting: Setting, temper: Temper) -> Records:
     """Return a meter for each arc."""
     service, meters = setting.scales.service, np.zeros(len(setting.scales.service), dtype=METER)
     # On a fast, long link even a full buffer is a short wait beside a detour, so delay alone would let it overflow.
     meters["toll"] = 0.1 * np.maximum(setting.scales.crossing - 100 * service, 0.0)
     meters["crowding"] = 20 * meters["toll"] / (setting.model.buffer * service) ** 2
     meters["lumpiness"] = service / 2 if setting.model.sizes == "fixed" else service
+    # Others answer a quote only after it has reached them, so a shorter window would make the load swing.
+    meters["window"] = np.maximum(temper.window * service, 2 * setting.scales.crossing)
     meters["watched"] = 100 * service
     return meters
 
@@ -49,12 +52,12 @@ def forget(meter: Record, port: Record) -> None:
 
 
 @inlined
-def measure(meter: Record, port: Record, temper: Temper, period: float, wait: float) -> None:
+def measure(meter: Record, port: Record, period: float, wait: float) -> None:
     """Take in the last period's load, and the `wait` at its end."""
     offered = port.work + port.refused
     sample, meter.offered = (offered - meter.offered) / period + 1e-9, offered
     meter.watched += period
-    meter.used += min(1.0, period / min(temper.window * port.service, meter.watched / 2.0)) * (sample - meter.used)
+    meter.used += min(1.0, period / min(meter.window, meter.watched / 2.0)) * (sample - meter.used)
     meter.recent += min(1.0, period / min(_RECENT * port.service, meter.watched)) * (sample - meter.recent)
     meter.backlog += min(1.0, period / min(_LASTING * port.service, meter.watched)) * (wait + 1e-30 - meter.backlog)
 

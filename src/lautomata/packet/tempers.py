@@ -48,14 +48,14 @@ def temper_for(model: Model) -> Temper:
             pace=1.0,
         )
     return Temper(
-        window=1_600.0,
-        backlog=0.15,
-        toll=5.0,
-        presence=min(2.5 / model.call_packets, 1.0),
+        window=1_200.0,
+        backlog=0.2,
+        toll=3.0,
+        presence=min(3.5 / model.call_packets, 1.0),
         head_start=4.0,
         ordinary=0.0,
         doubt=1.0,
         slack=0.0,
-        habit=min(model.call_packets / 16, 3.0),
+        habit=min(model.call_packets / 16, 1.5),
         pace=3.0,
     )
