@@ -13,6 +13,7 @@ from time import monotonic
 from typing import Any
 
 import distributed
+from distributed.utils import silence_logging_cmgr
 
 from lautomata.errors import InputError
 from lautomata.study.definition import Study, versions
@@ -108,6 +109,7 @@ def cluster_workers(study: Study, address: str) -> Iterator[ClusterWorkers]:
     except (OSError, CancelledError, distributed.client.ClosedClientError) as error:
         raise InputError(f"--cluster {address}: lost the scheduler: {error}. {_RESUME}") from None
     finally:
-        with suppress(Exception):  # the scheduler may be gone
-            client.unregister_worker_plugin(delivery.name)
-        client.close()
+        with silence_logging_cmgr(logging.CRITICAL):  # closing cancels Dask's reconnection, which logs a traceback
+            with suppress(Exception):  # the scheduler may be gone
+                client.unregister_worker_plugin(delivery.name)
+            client.close()
