@@ -131,8 +131,10 @@ def mapping_features(folder: Path) -> Iterator[Feature]:
             formats.write(replace(problem, tasks=tasks), path)
         return path
 
+    budget = {"iterations": 2_000, "seed": 1}
+
     def feature(name: str, family: str = "", **options: Any) -> Feature:
-        options |= {"iterations": 2_000, "seed": 1}
+        options |= budget
         typed = {key: [value] if key in ("minimize", "fail") else value for key, value in options.items()}
         return Feature(
             f"map {name}",
@@ -150,7 +152,6 @@ def mapping_features(folder: Path) -> Iterator[Feature]:
         metrics = {"mean end": lambda machine, start, end: end.mean()}
         return mapping.solve(lautomata.read_problem(file(scale)), minimize=metrics.keys(), metrics=metrics, **budget)
 
-    budget = {"iterations": 2_000, "seed": 1}
     for solver in ("heft", "cpop", "peft"):
         yield feature(solver, "heuristics", solver=solver)
     for solver in ("slides", "automata"):

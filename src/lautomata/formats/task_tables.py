@@ -14,10 +14,8 @@ from lautomata.mapping.machines import MAX_MACHINES
 from lautomata.mapping.problem import MAX_EDGES, MAX_TASKS, Edge, Problem, Task
 from lautomata.wording import counted, some
 
-_NOT_MACHINES = (
-    "",
-    *["id", "kind", "deadline", "pin", "priority", "name", "label", "description", "comment", "note", "notes"],
-)
+_REMARKS = ("name", "label", "description", "comment", "note", "notes")
+_NOT_MACHINES = ("", "id", "kind", "deadline", "pin", "priority", *_REMARKS)
 
 _NO_EDGES = 'The tasks are independent. Give their edges with --edges, or in a trade file with "edges".'
 

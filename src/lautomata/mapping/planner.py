@@ -25,9 +25,8 @@ class Planner:
 
     def __init__(self, problem: Problem, weights: Mapping[str, float], seed: int) -> None:
         self._problem, self._seed, self._graph = problem, seed, flatten(problem)
-        self._weights = {name: weight for name, weight in weights.items() if name in SCHEDULE_METRICS} or {
-            "makespan": 1.0
-        }
+        built_in = {name: weight for name, weight in weights.items() if name in SCHEDULE_METRICS}
+        self._weights = built_in or {"makespan": 1.0}
         self._allowed = np.isfinite(problem.times)
         self._mean, self._count, self._last = np.zeros((3, *self._allowed.shape))
         self._plan: Ints | None = None

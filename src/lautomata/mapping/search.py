@@ -17,10 +17,7 @@ from lautomata.mapping.balancing import balanced
 from lautomata.mapping.budget import Account, Budget
 from lautomata.mapping.graph import Graph, Plan, new_plan
 from lautomata.mapping.heuristics import Built, build, by_deadline, forwards, variants
-from lautomata.mapping.metrics import (
-    COMMUNICATION,
-    MAKESPAN,
-)
+from lautomata.mapping.metrics import COMMUNICATION, MAKESPAN
 from lautomata.mapping.objective import Objective
 from lautomata.mapping.placing import Guide, new_bench
 from lautomata.mapping.walk import COST, HASTE, LENGTH, MIRRORED, Heat, Held, Terms, Walker, walk

@@ -16,9 +16,7 @@ from lautomata.mapping.budget import Budget
 from lautomata.mapping.costs import Gauge, Goal, copy_plan, measure
 from lautomata.mapping.graph import Graph, Plan, new_plan
 from lautomata.mapping.heuristics import Built
-from lautomata.mapping.metrics import (
-    BUILT_IN,
-)
+from lautomata.mapping.metrics import BUILT_IN
 from lautomata.mapping.objective import Objective
 from lautomata.mapping.placing import Bench, Guide, Scoring, new_bench, place
 from lautomata.mapping.search import Found

@@ -43,9 +43,8 @@ def with_demands(network: Network) -> tuple[Network, bool]:
 
 
 def shortest_loads(network: Network, both_ways: np.ufunc) -> Floats:
-    """Return what shortest paths offer each link. `both_ways` makes one load of the two directions'."""
-    topology, loads = Topology(network, network.capacity != 0), np.zeros(len(network.links))
-    both_ways.at(loads, topology.graph.link, topology.arc_loads(network.demand))
+    """Return what shortest paths offer each link, and refuse a network on which that is nothing."""
+    loads = Topology(network, network.capacity != 0).link_loads(network.demand, both_ways)
     if not loads.any():
         raise InputError("no demand joins two connected nodes, so nothing can be sized. Check the links.")
     return loads

@@ -73,6 +73,8 @@ class Topology:
         """Return the load on each arc when the network's pairs send `demand` along shortest paths."""
         return arc_loads(self.graph, self.trees, node_flows(self.graph, self.trees, self.network.pairs, demand))
 
-    def link_loads(self, demand: Floats) -> Floats:
-        """Like `arc_loads`, with both directions of a link added up."""
-        return np.bincount(self.graph.link, self.arc_loads(demand), len(self.up)).astype(np.float64)
+    def link_loads(self, demand: Floats, both_ways: np.ufunc = np.add) -> Floats:
+        """Like `arc_loads`, by link. `both_ways` makes one load of the two directions'."""
+        loads = np.zeros(len(self.up))
+        both_ways.at(loads, self.graph.link, self.arc_loads(demand))
+        return loads

@@ -47,7 +47,7 @@ def distance_vector(period: float | None = None, smoothing: float = 0.002) -> Po
 
 
 def _least_delay(view: View, own: _DistanceVector, packet: Record) -> int:
-    return best_way(view, own.vectors, packet.node, packet.target)[0]
+    return best_way(view, own.vectors, packet.node, packet.target)
 
 
 def _exchange(view: View, own: _DistanceVector, event: Record) -> None:

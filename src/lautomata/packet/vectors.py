@@ -92,10 +92,10 @@ def distance_by(vectors: Vectors, arc: int, target: int) -> float:
 
 
 @inlined
-def best_way(view: View, vectors: Vectors, node: int, target: int) -> tuple[int, float]:
-    """Return the arc on which the distance is least, and that distance."""
+def best_way(view: View, vectors: Vectors, node: int, target: int) -> int:
+    """Return the arc on which the distance is least."""
     best, least = REFUSE, np.inf
     for arc in arcs_of(view, node):
         distance = distance_by(vectors, arc, target)
         best, least = arc if distance < least else best, min(least, distance)
-    return best, least
+    return best

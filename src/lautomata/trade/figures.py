@@ -1,6 +1,7 @@
 """The figures of a trade."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -130,10 +131,9 @@ def _parallel(result: Result) -> Chart:
 
 def _usage(result: Result) -> Chart:
     slots = list(result.usage)[: 2 * _MOST_SLOTS]
-    totals: dict[str, int] = {}
+    totals = Counter[str]()
     for slot in slots:
-        for name, count in result.usage[slot].items():
-            totals[name] = totals.get(name, 0) + count
+        totals.update(result.usage[slot])
     names = sorted(totals, key=lambda name: (name == NONE, -totals[name]))[: 2 * _MOST_SLOTS]
     offered, size = result.problem.slots, len(result.front)
     shares = [[100 * result.usage[s].get(n, 0) / size if n in offered[s] else None for n in names] for s in slots]
