@@ -1,11 +1,14 @@
+import csv
+import io
 import os
+import stat
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from pydantic import BaseModel, ConfigDict
 
-from lautomata import InputError, files
+from lautomata import InputError, Router, files, formats, read_network, read_problem
 from lautomata.formats.tables import CsvTable, find_header, read_table
 from lautomata.schemas import validated
 
@@ -161,3 +164,38 @@ def test_a_pipe_is_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(InputError, match="folder or a device"):
         files.write_text(tmp_path / "pipe", "text")
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o400, 0o666])
+@pytest.mark.parametrize(
+    "write",
+    [
+        Router(["a", "b"]).save,
+        lambda path: formats.write(read_network("trunks"), path),
+        lambda path: formats.write(read_problem("radar"), path),
+    ],
+)
+def test_a_replaced_file_keeps_its_mode_even_while_it_is_written(tmp_path, monkeypatch, write, mode):
+    (path := tmp_path / "private.json").write_text("old")
+    (link := tmp_path / "link.json").symlink_to(path)
+    path.chmod(mode)
+    drafts = []
+    monkeypatch.setattr(os, "fsync", lambda number: drafts.append(os.fstat(number)))
+    write(link)
+    assert [stat.S_IMODE(status.st_mode) for status in (*drafts, path.stat())] == [mode, mode]
+    assert (path.read_text()[0], link.is_symlink()) == ("{", True)
+
+
+def test_a_new_file_gets_the_usual_mode(saved):
+    usual = saved("")
+    files.write_text(usual.with_name("new"), "text")
+    assert usual.with_name("new").stat().st_mode == usual.stat().st_mode
+
+
+@example("a\r=2+2")
+@given(st.text("a=+-@,;\"' \t\r\n"))
+def test_any_name_stays_one_cell_and_is_no_formula(name):
+    text = files.csv_text(["task", "end"], [[name, 1]])
+    _, (cell, end) = csv.reader(io.StringIO(text, newline=""))
+    assert (cell in (name, f"'{name}"), end) == (True, "1")
+    assert not cell.lstrip().startswith(("=", "+", "-", "@"))

@@ -4,16 +4,19 @@ The readers leave naming the file to `errors.located`.
 """
 
 import csv
-import io
 import json
 import logging
 import os
 import re
+import shutil
+import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from lautomata.errors import InputError
@@ -27,15 +30,20 @@ MAX_RECORDS = 2_500_000
 """Lines of text, elements of XML, or objects and arrays of JSON."""
 MAX_VALUES = 10_000_000
 """Cells of a table, or values of JSON."""
+_SEPARATORS = "\r\n\t;"
+"""Where a spreadsheet may end a row or a cell, besides the comma."""
 
 
 _recorded: ContextVar[dict[Path, bytes]] = ContextVar("recorded")
 
 
 @contextmanager
-def recording() -> Iterator[dict[Path, bytes]]:
-    """Collect every file that the readers open inside the block, such as one that another file names."""
-    token = _recorded.set({})
+def recording(known: Mapping[Path, bytes] | None = None) -> Iterator[dict[Path, bytes]]:
+    """Collect every file that the readers open inside the block, such as one that another file names.
+
+    A file is read once, and one that is `known` not at all, so editing it meanwhile changes nothing.
+    """
+    token = _recorded.set(dict(known or {}))
     try:
         yield _recorded.get()
     finally:
@@ -43,11 +51,14 @@ def recording() -> Iterator[dict[Path, bytes]]:
 
 
 def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
+    recorded = _recorded.get({})
     try:
-        with Path(path).open("rb") as file:
+        if (place := Path(path).absolute()) in recorded:
+            return recorded[place]
+        with place.open("rb") as file:
             size = os.fstat(file.fileno()).st_size or limit  # a pipe has none
             if size <= limit and len(data := file.read(size + 1)) <= limit:
-                _recorded.get({})[Path(path)] = data
+                recorded[place] = data
                 return data
     except (OSError, ValueError) as error:
         raise InputError(f"cannot be read: {getattr(error, 'strerror', error)}.") from None
@@ -138,15 +149,34 @@ def _past_python(error: Exception) -> InputError:
     return InputError("holds a number with thousands of digits.")
 
 
+def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]) -> None:
+    """Refuse outputs that would replace each other or an input, under whatever name or link."""
+
+    def identity(path: PathLike) -> object:
+        with suppress(OSError):
+            status = Path(path).stat()
+            return status.st_dev, status.st_ino
+        return os.path.realpath(path)
+
+    taken = set(map(identity, inputs))
+    for path in filter(None, outputs):
+        if identity(path) in taken:
+            raise InputError(f"{path}: is also an input or another output, and would be lost. Name another file.")
+        taken.add(identity(path))
+
+
 def write_text(path: PathLike, text: str) -> None:
-    """Replace a file in one step, so that a crash or a full disk never leaves half of it."""
+    """Replace a file in one step, so that a crash or a full disk never leaves half of it. It keeps its permissions."""
     target = Path(os.path.realpath(path))
-    if os.path.exists(target) and not os.path.isfile(target):  # noqa: PTH110, PTH113 (these never raise)
+    exists = os.path.exists(target)  # noqa: PTH110 (this never raises)
+    if exists and not target.is_file():
         raise InputError(f"{path}: cannot be written: it is a folder or a device. Name a file.")
     draft = target.with_name(f".lautomata-{os.urandom(8).hex()}")
     try:
-        with draft.open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if exists else 0o666)) as file:
+            if exists:
+                _copy_permissions(target, draft)
+            file.write(text.encode(errors="replace"))  # a file's name can hold bytes that are not text
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
@@ -157,16 +187,31 @@ def write_text(path: PathLike, text: str) -> None:
             draft.unlink()
 
 
-def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Return a CSV table in which no text is taken for a formula by a spreadsheet.
+def _copy_permissions(old: Path, new: Path) -> None:
+    status = old.stat()
+    if sys.platform != "win32":
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):  # only root may give a file away
+                os.chown(new, owner, group)
+    with suppress(OSError):  # some file systems have no modes
+        shutil.copystat(old, new)  # with the access control list, of which the mode is only a summary
+        if new.stat().st_gid != status.st_gid:  # what one group was allowed must not pass to another
+            new.chmod(status.st_mode & ~0o070)
 
-    >>> print(csv_text(["name", "cost"], [["=1+1", -2]]))
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return a CSV table in which no text is taken for a formula, or for several cells, by a spreadsheet.
+
+    >>> print(csv_text(["name", "cost"], [["=1+1", -2], ["a;=1", 3]]))
     name,cost
     '=1+1,-2
+    "a;=1",3
     """
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_inert(cell) for cell in row] for row in (header, *rows))
-    return text.getvalue()
+    lines: list[str] = []
+    # The writer quotes a cell that holds any character of its line ending, and has no other way to be told of more.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator=_SEPARATORS)
+    writer.writerows([_inert(cell) for cell in row] for row in (header, *rows))
+    return "".join(f"{line.removesuffix(_SEPARATORS)}\n" for line in lines)
 
 
 def _inert(cell: object) -> object:

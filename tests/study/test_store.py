@@ -147,6 +147,16 @@ def test_editing_an_input_during_a_study_changes_nothing(triangle, finished):
     assert study.run(triangle, jobs=2, progress=spoil).rows == study.load(finished).rows
 
 
+def test_nor_does_editing_a_file_that_another_names_by_its_whole_path(tmp_path):
+    (tasks := tmp_path / "tasks.csv").write_text("id,work\na,6\n")
+    trade = f"tasks = '{tasks}'\nslots = {{ x = ['cpu'] }}\ncomponents = {{ cpu = {{ speed = 2 }} }}"
+    (tmp_path / "trade.toml").write_text(trade)
+    (tmp_path / "twin.toml").write_text(trade)
+    keys = {"job": "trade", "sweep": {"problem": [tmp_path / "trade.toml", tmp_path / "twin.toml"]}, "replications": 9}
+    result = study.run(keys, jobs=1, progress=lambda _: tasks.write_text("id,work\na,60\n"))
+    assert {row["makespan"] for row in result.rows} == {3}
+
+
 @pytest.mark.parametrize(
     ("name", "message"), [("results.csv", "is not this study's"), ("study.sqlite", "is not the store of a study")]
 )

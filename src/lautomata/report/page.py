@@ -31,8 +31,7 @@ def write_report(result: Reportable, path: PathLike, *, command: str | None = No
         version=version("lautomata"),
         plotly=get_plotlyjs() if charts else "",
     )
-    # A file's name can hold bytes that are not text.
-    write_text(path, page.encode(errors="replace").decode())
+    write_text(path, page)
 
 
 def _worded(value: Any) -> str:

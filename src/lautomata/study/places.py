@@ -33,6 +33,8 @@ class Places(NamedTuple):
         return message if self.copy is None else message.replace(str(self.copy), "")
 
     def unpack(self, files: Mapping[Path, bytes]) -> None:
+        assert self.copy is not None
+        self.copy.mkdir(mode=0o700, parents=True, exist_ok=True)  # the originals may be private
         self.path(".").mkdir(parents=True, exist_ok=True)
         for original, content in files.items():
             path = self.path(original)

@@ -92,8 +92,7 @@ class Result(Reportable):
 
     def write_csv(self, path: PathLike) -> None:
         columns = sorted(dict.fromkeys(name for row in self.rows for name in row), key="error".__eq__)
-        text = csv_text(columns, ([row.get(name) for name in columns] for row in self.rows))
-        write_text(path, text.encode(errors="replace").decode())
+        write_text(path, csv_text(columns, ([row.get(name) for name in columns] for row in self.rows)))
 
     def records(self) -> Sequence[Mapping[str, Any]]:
         return self.rows

@@ -11,6 +11,7 @@ from time import perf_counter
 from typing import Any
 
 from lautomata.errors import InputError
+from lautomata.files import recording
 from lautomata.study.definition import Study
 from lautomata.study.jobs import JOBS
 from lautomata.study.places import Places
@@ -25,15 +26,16 @@ class Worker:
 
     def __init__(self, study: Study, copy: Path) -> None:
         self._sweep, self._places = study.sweep, Places(study.folder, copy)
-        self._job = JOBS[study.sweep.job](study.sweep, self._places)
+        self._job, self._files = JOBS[study.sweep.job](study.sweep, self._places), study.files
 
     def work(self, batch: list[Run]) -> list[Outcome]:
         """Do the first runs of a batch: at least one, and no more once a slice of time is over."""
         outcomes, end = [], perf_counter() + _SLICE_SECONDS
-        for run in batch:
-            outcomes.append(self._outcome(run))
-            if perf_counter() > end:
-                break
+        with recording(self._files):  # one file may name another by a path that leads out of the copy
+            for run in batch:
+                outcomes.append(self._outcome(run))
+                if perf_counter() > end:
+                    break
         return outcomes
 
     def _outcome(self, run: Run) -> Outcome:
