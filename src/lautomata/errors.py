@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
@@ -17,13 +18,29 @@ class InputError(ValueError):
     """Something the user gave is wrong. The message names the place, the cause and the remedy."""
 
 
+class IdleOptionError(InputError):
+    """An `option` was given where it has no effect. A study leaves it out there, if it has one elsewhere."""
+
+    option: str
+
+
+def refuse_idle(cause: str, **options: object) -> None:
+    """Refuse any of `options` that is not None. The `cause` completes "has no effect"."""
+    for option, value in options.items():
+        if value is not None:
+            error = IdleOptionError(f'the option "{option}" has no effect {cause}. Leave it out.')
+            error.option = option
+            raise error
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put `place`, such as a file's name, in front of any `InputError` raised inside."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        error.args = (f"{place}: {error}",)
+        raise error from None
 
 
 def suggest(name: object, known: Iterable[str]) -> str:
@@ -44,6 +61,13 @@ def check_name(what: str, name: str, known: Collection[str]) -> str:
     if name not in known:
         raise InputError(f'unknown {what} "{name}". {suggest(name, known)}')
     return name
+
+
+def check_once(what: str, names: Iterable[Hashable]) -> None:
+    """Refuse a name that stands twice, since one of its values would be lost."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f'{what} "{name}" is given twice. Give it once.')
 
 
 def check_kind(what: str, value: object, kind: type[Kind], remedy: str) -> Kind:

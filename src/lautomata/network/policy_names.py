@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
-from lautomata.errors import InputError, check_name, located, suggest
+from lautomata.automata.steps import idle_steps
+from lautomata.errors import InputError, check_name, check_once, located, refuse_idle, suggest
 from lautomata.schemas import validated
 
 
@@ -33,7 +34,7 @@ def resolve_policies(
     `others` are the names of the job's own options, to suggest in place of a misspelt one.
     """
     options = {name: value for name, value in options.items() if value is not None}
-    unused, policies = set(options), []
+    unused, policies, causes = set(options), [], dict[str, str]()
     for entry in [given] if isinstance(given, str) else given:
         if not isinstance(entry, str):
             if not isinstance(entry, kind):
@@ -45,13 +46,20 @@ def resolve_policies(
             name, _, own = entry.partition(":")
             make = built_in[check_name("policy", name, built_in)]
             shared = {key: value for key, value in options.items() if key in inspect.signature(make).parameters}
-            unused -= set(shared)
             with located(f"policy {entry}"):
-                policies.append(replace(make(**shared | _parse(own, make)), name=entry))
+                parsed = _parse(own, make)
+                policies.append(replace(make(**shared | parsed), name=entry))
+                idle = _idle_options(make, shared | parsed)
+                for option in sorted(idle.keys() & parsed.keys()):
+                    raise InputError(f'the option "{option}" has no effect {idle[option]}. Leave it out.')
+            causes |= idle | dict.fromkeys(parsed, "on a policy that sets it after its colon")
+            unused -= shared.keys() - idle.keys() - parsed.keys()
     for option in sorted(unused):
         takers = {key: name for name, make in built_in.items() for key in inspect.signature(make).parameters}
         if option not in takers:
             raise InputError(f'unknown option "{option}". {suggest(option, [*others, *takers])}')
+        if option in causes:
+            refuse_idle(causes[option], **{option: options[option]})
         raise InputError(f'none of these policies takes the option "{option}", as {takers[option]} does.')
     if not policies:
         raise InputError("name at least one policy.")
@@ -69,6 +77,19 @@ def policy_settings(policies: Sequence[P], options: Mapping[str, Any]) -> dict[s
     return {"policy": [policy.name for policy in policies], **plain}
 
 
+def _idle_options(make: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, str]:
+    """Return the options of a built-in policy that its others leave without effect, each with the cause."""
+    values = {key: each.default for key, each in inspect.signature(make).parameters.items()} | dict(given)
+    idle: dict[str, str] = {}
+    if "rule" in values:
+        idle |= dict.fromkeys(idle_steps(values["rule"], values["b"]), f"on the rule {values['rule']}")
+    if not values.get("learning", True):
+        idle |= dict.fromkeys(("rule", "a", "b", "floor", "scale", "levels"), "while learning is off")
+    if control := values.get("control"):
+        idle |= dict.fromkeys(["paths"] if control == "hop" else ["crankback", "detour"], f"under control={control}")
+    return {option: cause for option, cause in idle.items() if given.get(option) is not False}
+
+
 def _parse(text: str, make: Callable[..., Any]) -> dict[str, Any]:
     """Read `key=value,key=value` as arguments of `make`, by their annotated types."""
     if not text:
@@ -76,9 +97,11 @@ def _parse(text: str, make: Callable[..., Any]) -> dict[str, Any]:
     from pydantic import create_model
 
     parameters = inspect.signature(make).parameters
-    words = {
-        key.strip().replace("-", "_"): value.strip() for key, _, value in (w.partition("=") for w in text.split(","))
-    }
+    pairs = [
+        (key.strip().replace("-", "_"), value.strip()) for key, _, value in (w.partition("=") for w in text.split(","))
+    ]
+    check_once("the option", (key for key, _ in pairs))
+    words = dict(pairs)
     fields: dict[str, Any] = {key: (parameters[check_name("option", key, parameters)].annotation, ...) for key in words}
     return dict(validated(create_model("Options", __config__={"arbitrary_types_allowed": True}, **fields), words))
 
