@@ -134,7 +134,7 @@ def mapping_features(folder: Path) -> Iterator[Feature]:
     budget = {"iterations": 2_000, "seed": 1}
 
     def feature(name: str, family: str = "", **options: Any) -> Feature:
-        options |= budget
+        options |= {"seed": 1} if family == "heuristics" else budget
         typed = {key: [value] if key in ("minimize", "fail") else value for key, value in options.items()}
         return Feature(
             f"map {name}",

@@ -139,7 +139,7 @@ def test_a_schedule_stays_or_repeats(repeat, expected):
 
 @pytest.mark.parametrize(("responses", "distinct"), [("p", 2), ("q", 4), ("s", 4_000)])
 def test_every_kind_of_response_has_the_penalty_as_its_mean(responses, distinct):
-    answer = stationary([0.3, 0.9], responses=responses, levels=4).open(seed=1)
+    answer = stationary([0.3, 0.9], responses=responses, levels=4 if responses == "q" else None).open(seed=1)
     values = [answer(0, [0.5, 0.5]) for _ in range(4_000)]
     assert np.mean(values) == pytest.approx(0.3, abs=0.02)
     assert len(set(values)) == distinct

@@ -104,7 +104,7 @@ def test_bad_input_gets_one_message(cli, board, file, old, new, message):
         (["--weight", "weight=1"], 'unknown objective "weight"'),
         (["--evaluations", 0], "evaluations is 0"),
         (["--evaluations", 5, "--design", 9], "the design's number is 9"),
-        (["--timeout", 3], "need an --evaluator"),
+        (["--timeout", 3], "without an --evaluator"),
         ([EXAMPLES / "server.toml"], 'nothing supplies the metric "latency"'),
     ],
 )

@@ -2,8 +2,8 @@
 
     respond(action, p, step, uniform, parameters, state) -> beta
 
-The built-in ones take `responses`: "p" for 0 or 1, "q" for one of `levels` evenly spaced values, or "s" for any value
-in [0, 1]. The mean response to an action is its penalty in every case.
+The built-in ones take `responses`: "p" for 0 or 1, "q" for one of `levels` (5) evenly spaced values, or "s" for any
+value in [0, 1]. The mean response to an action is its penalty in every case.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -20,7 +20,7 @@ from lautomata.automata.automaton import uniforms
 from lautomata.automata.chance import key_from, uniform_at
 from lautomata.automata.checks import check_distributions, check_numbers
 from lautomata.automata.rules import compile_own
-from lautomata.errors import InputError, check_count, check_name
+from lautomata.errors import InputError, check_count, check_name, refuse_idle
 
 Respond = Callable[[int, Floats, int, float, Floats, Floats], float]
 
@@ -63,7 +63,7 @@ class Environment:
         return answer
 
 
-def stationary(penalties: ArrayLike, *, responses: str = "p", levels: int = 5) -> Environment:
+def stationary(penalties: ArrayLike, *, responses: str = "p", levels: int | None = None) -> Environment:
     """Each action's penalty is constant."""
     c = check_numbers("penalties", penalties)
     parameters, settings = _prepare(responses, levels, penalties=c)
@@ -71,7 +71,12 @@ def stationary(penalties: ArrayLike, *, responses: str = "p", levels: int = 5) -
 
 
 def scheduled(
-    penalties: ArrayLike, phase: int | Sequence[int], *, repeat: bool = False, responses: str = "p", levels: int = 5
+    penalties: ArrayLike,
+    phase: int | Sequence[int],
+    *,
+    repeat: bool = False,
+    responses: str = "p",
+    levels: int | None = None,
 ) -> Environment:
     """Each row of `penalties` holds for `phase` steps (one length, or one each). The last stays, or they `repeat`."""
     table = check_numbers("penalties", penalties, dimensions=2)
@@ -96,14 +101,21 @@ def scheduled(
     )
 
 
-def switched(before: ArrayLike, after: ArrayLike, at: int, *, responses: str = "p", levels: int = 5) -> Environment:
+def switched(
+    before: ArrayLike, after: ArrayLike, at: int, *, responses: str = "p", levels: int | None = None
+) -> Environment:
     """The penalties change once, `at` that step."""
     both: list[Any] = [before, after]
     return scheduled(both, at, responses=responses, levels=levels)
 
 
 def model_a(
-    theta: ArrayLike, phi: ArrayLike, penalties: ArrayLike = (0.5, 0.5), *, responses: str = "p", levels: int = 5
+    theta: ArrayLike,
+    phi: ArrayLike,
+    penalties: ArrayLike = (0.5, 0.5),
+    *,
+    responses: str = "p",
+    levels: int | None = None,
 ) -> Environment:
     """An action's penalty rises by its `theta` when it is taken, and falls by its `phi` when another is."""
     c, rise, fall = check_numbers("penalties", penalties), check_numbers("theta", theta), check_numbers("phi", phi)
@@ -115,7 +127,9 @@ def model_a(
     return Environment("model A", len(c), _model_a, parameters, c, {**settings, "penalties": c.tolist()})
 
 
-def model_b(penalties: ArrayLike, exponent: ArrayLike = 1.0, *, responses: str = "p", levels: int = 5) -> Environment:
+def model_b(
+    penalties: ArrayLike, exponent: ArrayLike = 1.0, *, responses: str = "p", levels: int | None = None
+) -> Environment:
     """An action's penalty is k p^m, with k from `penalties` and m the `exponent` (one for all, or one each)."""
     k, m = check_numbers("penalties", penalties), check_numbers("exponent", np.atleast_1d(exponent), high=100)
     if len(m) not in (1, len(k)):
@@ -160,7 +174,7 @@ def make_environment(
     theta: ArrayLike | None = None,
     phi: ArrayLike | None = None,
     responses: str = "p",
-    levels: int = 5,
+    levels: int | None = None,
 ) -> Environment:
     """Return the built-in environment that the options describe, as they do for `lautomata learn`."""
     model: dict[str, Any] = {"responses": responses, "levels": levels}
@@ -179,13 +193,15 @@ def make_environment(
     return stationary(penalties, **model)
 
 
-def _prepare(responses: str, levels: int, **figures: Any) -> tuple[Floats, dict[str, Any]]:
+def _prepare(responses: str, levels: int | None, **figures: Any) -> tuple[Floats, dict[str, Any]]:
     """Return `parameters` (the number of levels, 0 for the S-model, then the figures in order) and `settings`."""
-    models = {"p": 2, "q": check_count("levels", levels, 2, 100), "s": 0}
+    models = {"p": 2, "q": check_count("levels", 5 if levels is None else levels, 2, 100), "s": 0}
     number = models[check_name("kind of responses", responses, models)]
     settings = {name: np.asarray(value).tolist() for name, value in figures.items()} | {"responses": responses}
     if responses == "q":
         settings["levels"] = number
+    else:
+        refuse_idle('unless responses is "q"', levels=levels)
     return np.concatenate([[number], *map(np.ravel, figures.values())], dtype=np.float64), settings
 
 

@@ -10,19 +10,23 @@ import typer
 
 import lautomata
 from lautomata.cli import circuit, convert, info, learn, packet, reproduce, study, trade
+from lautomata.cli.command import Command
 from lautomata.cli.map import map_
 from lautomata.errors import InputError, printable
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command()(circuit.circuit)
-app.command()(packet.packet)
-app.command("map")(map_)
-app.command()(trade.trade)
-app.command()(learn.learn)
-app.command()(reproduce.reproduce)
-app.command()(study.study)
-app.command()(info.info)
-app.command()(convert.convert)
+for _job in (
+    circuit.circuit,
+    packet.packet,
+    map_,
+    trade.trade,
+    learn.learn,
+    reproduce.reproduce,
+    study.study,
+    info.info,
+    convert.convert,
+):
+    app.command(_job.__name__.rstrip("_"), cls=Command)(_job)
 
 
 def _show_version(wanted: bool) -> None:

@@ -32,7 +32,7 @@ def learn(
     forget: Annotated[float | None, typer.Option(help="How fast pursuit and bayes forget.  [default: 0]")] = None,
     start: Annotated[str | None, _numbers_option("First probabilities.  [default: even]")] = None,
     responses: Annotated[str, typer.Option(help="p (0 or 1), q (one of --levels values) or s (any value).")] = "p",
-    levels: Annotated[int, typer.Option(help="Values that a Q-model response can take.")] = 5,
+    levels: Annotated[int | None, typer.Option(help="Values that a response of kind q can take.  [default: 5]")] = None,
     phase: Annotated[
         list[int] | None, typer.Option(metavar="STEPS", help="Steps that each --penalties holds. Repeatable.")
     ] = None,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from lautomata.errors import InputError, located
+from lautomata.errors import InputError, check_once, located, refuse_idle
 from lautomata.files import PathLike
 from lautomata.formats import read_problem
 
@@ -42,6 +42,7 @@ def typed_problem(source: PathLike, typed: Mapping[str, Any]) -> "Problem":
 def map_as_typed(problem: "Problem", typed: Mapping[str, Any], **more: Any) -> "Result | Tuning":
     """Solve, solve and schedule again, or tune, as the options ask. `more` goes to each of these."""
     from lautomata import mapping
+    from lautomata.mapping.solving import HEURISTICS
 
     weights = named_figures("--minimize", typed.get("minimize"), default=1.0) or {"makespan": 1.0}
     limits, slow = named_figures("--limit", typed.get("limit")), named_figures("--slow", typed.get("slow"))
@@ -50,17 +51,23 @@ def map_as_typed(problem: "Problem", typed: Mapping[str, Any], **more: Any) -> "
     searching = _given(options, "time", "iterations", "jobs")
     solving = _given(options, "limits", "rule", "b", "credit")
     changes = _given(options, "fail", "slow", "add", "like", "at", "move_cost")
-    if changes and not changes.keys() & {"fail", "slow", "add"}:
-        raise InputError("--at, --like and --move-cost need a change of machines. Give --fail, --slow or --add.")
+    if not changes.keys() & {"fail", "slow", "add"}:
+        refuse_idle("unless machines change, by --fail, --slow or --add", **changes)
+    check_once("a change of the machine", [*changes.get("fail", ()), *slow])
+    if not learning:
+        refuse_idle("while learning is off", credit=solving.get("credit"))
     more |= {"minimize": weights}
     first = more | _given(options, "a", "seed")
     if options.get("evaluator") is not None:
-        if searching or solving or changes or solver != "automata" or not learning:
-            raise InputError("--evaluator takes no options of the solvers. Set its budget with --evaluations.")
+        if limits or changes or solver != "automata" or not learning:
+            raise InputError("--evaluator takes no limits, changes of machines, other --solver or --no-learning.")
+        refuse_idle("with an --evaluator, whose budget is --evaluations", **searching, **solving)
         return mapping.tune(problem, _evaluator(options), **first, **_given(options, "evaluations"))
-    if _given(options, "evaluations", "timeout"):
-        raise InputError("--evaluations and --timeout need an --evaluator.")
-    result = mapping.solve(problem, solver, learning=learning, **first, **searching, **solving)
+    refuse_idle("without an --evaluator", **_given(options, "evaluations", "timeout"))
+    if solver in HEURISTICS and not changes:
+        refuse_idle(f"on {solver}, which does not search", **_given(options, "time", "iterations"))
+    budget = {} if solver in HEURISTICS else searching
+    result = mapping.solve(problem, solver, learning=learning, **first, **budget, **solving)
     return mapping.remap(result, seed=result.settings["seed"], **more, **searching, **changes) if changes else result
 
 
@@ -74,16 +81,17 @@ def trade_arguments(typed: Mapping[str, Any]) -> dict[str, Any]:
             options[argument] = named_figures(f"--{name.replace('_', '-')}", options.pop(name))
     if "evaluator" in options:
         options["evaluator"] = _evaluator(options)
-    elif _given(options, "timeout", "batch"):
-        raise InputError("--timeout and --batch need an --evaluator.")
+    else:
+        refuse_idle("without an --evaluator", **_given(options, "timeout"))
     options.pop("timeout", None)
     return options
 
 
 def named_figures(option: str, words: Sequence[str] | None, default: float | None = None) -> dict[str, float]:
     """Read `name=number` pairs, given one to an option or joined by commas."""
-    figures = {}
-    for pair in ",".join(words).split(",") if words else ():
+    figures, pairs = {}, ",".join(words).split(",") if words else []
+    check_once(option, (pair.partition("=")[0].strip() for pair in pairs))
+    for pair in pairs:
         name, equals, number = pair.partition("=")
         try:
             figures[name.strip()] = float(number if equals or default is None else default)

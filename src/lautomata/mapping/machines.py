@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from lautomata.errors import InputError, check_count, check_name, check_number
+from lautomata.errors import InputError, check_count, check_name, check_number, check_once
 
 MAX_MACHINES = 1_024
 LARGEST = 1e100
@@ -50,7 +50,8 @@ def describe_machines(words: str | int) -> list[Machine]:
     machines: list[Machine] = []
     for group in str(words).split(","):
         parts = group.split()
-        figures = dict(_figure(part) for part in parts if "=" in part)
+        figures = [_figure(part) for part in parts if "=" in part]
+        check_once("the machine figure", (key for key, _ in figures))
         plain = [part for part in parts if "=" not in part]
         count = _number(plain.pop(0)) if plain and not plain[0][0].isalpha() else 1
         if not parts or len(plain) > 1:
@@ -60,7 +61,7 @@ def describe_machines(words: str | int) -> list[Machine]:
             names = [f"m{len(machines) + index}" for index in range(count)]
         else:
             names = plain if count == 1 else [f"{plain[0]}{index}" for index in range(count)]
-        machines += [checked_machine(Machine(name, **figures)) for name in names]
+        machines += [checked_machine(Machine(name, **dict(figures))) for name in names]
     return machines
 
 

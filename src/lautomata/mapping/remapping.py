@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lautomata._compile import Bools, Floats
-from lautomata.errors import InputError, check_kind, check_name, check_number
+from lautomata.errors import InputError, check_kind, check_name, check_number, refuse_idle
 from lautomata.estimates import settle_seed
 from lautomata.mapping.bounds import metric_bounds
 from lautomata.mapping.budget import Budget
@@ -18,7 +18,7 @@ from lautomata.mapping.own import Metric
 from lautomata.mapping.placing import EARLIEST
 from lautomata.mapping.problem import Problem, Task
 from lautomata.mapping.result import Result
-from lautomata.mapping.search import search
+from lautomata.mapping.search import LEARNING, search
 from lautomata.mapping.solving import conclude, good_enough
 from lautomata.parallel import Progress
 
@@ -58,6 +58,12 @@ def remap(
     at, budget = check_number("at", earliest if at is None else at, earliest), Budget.checked(time, iterations)
     fail, slow = [fail] if isinstance(fail, str) else list(fail), dict(slow or {})
     added = describe_machines(add) if isinstance(add, str) else list(add)
+    if not added:
+        refuse_idle("unless machines are added", like=like)
+    # Automata that were frozen stay so, and those of this solver keep their step.
+    inherited = {key: result.settings[key] for key in ("learning", "a") if key in result.settings}
+    if result.settings.get("solver") != "automata":
+        inherited.pop("a", None)
     old = _plan_of(result)
     problem, kept = _changed(_with_added(result.problem, added, like), old, at, fail, slow)
     graph = _from_moment(flatten(problem), old, kept, at)
@@ -75,12 +81,13 @@ def remap(
         budget,
         seed=seed,
         enough=good_enough(objective, bounds),
+        learning=inherited.get("a", LEARNING) if inherited.get("learning", True) else 0.0,
         probabilities=_inherited(result.probabilities, np.isfinite(graph.times)),
         jobs=jobs,
         progress=progress,
     )
     changes = {"at": at, "fail": fail, "slow": slow, "add": [m._asdict() for m in added], "like": like}
-    settings = {"solver": "automata", "seed": seed, **budget._asdict(), **changes, "move_cost": move_cost}
+    settings = {"solver": "automata", "seed": seed, **budget._asdict(), **inherited, **changes, "move_cost": move_cost}
     if at >= result.makespan:
         problem = replace(problem, notes=(*problem.notes, "The machines change only after the last task has ended."))
     return conclude(problem, objective, found, objective.values(first), bounds, settings)

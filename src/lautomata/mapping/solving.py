@@ -9,7 +9,8 @@ import numpy as np
 
 from lautomata._compile import Floats
 from lautomata.automata.rules import Rule, make_rule
-from lautomata.errors import InputError, check_name, check_number
+from lautomata.automata.steps import rule_with_steps
+from lautomata.errors import check_name, check_number, refuse_idle
 from lautomata.estimates import settle_seed
 from lautomata.mapping.bounds import metric_bounds
 from lautomata.mapping.budget import Budget
@@ -58,8 +59,12 @@ def solve(
     True
     """
     check_name("solver", solver, SOLVERS)
-    if solver != "slides" and (rule, b, credit) != (None, None, None):
-        raise InputError(f"rule, b and credit are options of the solver slides, not of {solver}.")
+    if solver != "slides":
+        refuse_idle("unless the solver is slides", rule=rule, b=b, credit=credit)
+    if solver in HEURISTICS:
+        refuse_idle(f"on {solver}, which does not search", time=time, a=a, learning=None if learning else False)
+    if not learning:
+        refuse_idle("while learning is off", rule=rule, a=a, b=b)
     budget, seed, problem = Budget.checked(time, iterations), settle_seed(seed), as_problem(problem)
     graph = flatten(problem)
     first = heft(graph)
@@ -72,13 +77,14 @@ def solve(
         found = search(
             objective, [first], budget, seed=seed, enough=enough, learning=step, jobs=jobs, progress=progress
         )
-        settings |= {**budget._asdict(), "learning": learning, "a": step}
+        settings |= {**budget._asdict(), "learning": learning} | ({"a": step} if learning else {})
     elif solver == "slides":
-        rule = make_rule(rule or "lri", a=a, b=b) if learning else make_rule("lri", a=0)
+        rule = rule_with_steps(rule or "lri", a, b) if learning else make_rule("lri", a=0)
         credit = check_name("credit", credit or CREDITS[0], CREDITS)
         order = first.plan.order
         found = slides(objective, order, budget, rule=rule, credit=credit, seed=seed, enough=enough, progress=progress)
-        settings |= {**budget._asdict(), "learning": learning, "rule": rule.name, **rule.settings, "credit": credit}
+        settings |= {**budget._asdict(), "learning": learning}
+        settings |= {"rule": rule.name, **rule.settings, "credit": credit} if learning else {}
     else:
         found = Found(HEURISTICS[solver](graph))
     return conclude(problem, objective, found, objective.values(first), bounds, settings)

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import lautomata
-from lautomata.errors import InputError, check_count, check_name, located
+from lautomata.errors import IdleOptionError, InputError, check_count, check_name, located
 from lautomata.files import PathLike, read_toml, recording
+from lautomata.study.idle import without_idle
 from lautomata.study.jobs import JOBS, Job
 from lautomata.study.options import OPTIONS, REFUSED, checked
 from lautomata.study.places import Places, absolute
@@ -85,11 +86,22 @@ def _study(name: str, data: dict[str, Any], folder: Path) -> Study:
         names = [str(label) for label in rivals.labels] if rivals else []
         baseline = check_name("baseline", str(label_of(baseline)), names)
     with recording() as read:
-        for combination in range(sweep.size):
-            with located(f"at {worded(sweep.labels(combination))}") if sweep.axes else nullcontext():
-                job.check(sweep.options(combination))
+        _check_combinations(job)
     files = {absolute(path): content for path, content in read.items()}
     return Study(name, sweep, baseline, folder, files, job.figures, list(job.notes), versions())
+
+
+def _check_combinations(job: Job) -> None:
+    """An option is refused only if it has an effect in none of them."""
+    sweep, applied, refusals = job.sweep, set[str](), dict[str, IdleOptionError]()
+    for combination in range(sweep.size):
+        options = sweep.options(combination)
+        with located(f"at {worded(sweep.labels(combination))}") if sweep.axes else nullcontext():
+            _, idle = without_idle(job.check, options)
+        applied |= options.keys() - idle.keys()
+        refusals |= idle
+    for option in sorted(refusals.keys() - applied):
+        raise refusals[option]
 
 
 def rival_axis(sweep: Sweep) -> Axis | None:

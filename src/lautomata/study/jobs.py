@@ -60,8 +60,9 @@ class Job(ABC):
     def check(self, options: Options) -> None:
         if self.source and self.source not in options:
             raise InputError(f'the key "{self.source}" is missing.')
-        if self._is_new(options, "seed"):
+        if (key := repr(_without(options, "seed"))) not in self._checked:
             self._check(options)
+            self._checked.add(key)
 
     def run(self, options: Options, replication: int) -> Rows:
         """Replication 0 has the study's seed. Each row gives the seed with which the command repeats it."""
@@ -154,6 +155,12 @@ class _Packet(_Routing):
 class _Learn(Job):
     rival, compared = "rule", ("rule", "a")
 
+    def __init__(self, sweep: Sweep, places: Places) -> None:
+        from lautomata.automata.learning import learn
+
+        super().__init__(sweep, places)
+        self._trial = _Memo(lambda given: learn(**learning_arguments({"rule": "lri"} | given), steps=1, runs=1))
+
     @classmethod
     def usual_rivals(cls) -> Sequence[str]:
         from lautomata.automata.learning import DEFAULT_RULES
@@ -169,9 +176,8 @@ class _Learn(Job):
         steps, runs = (options.get(name, signature(learn).parameters[name].default) for name in ("steps", "runs"))
         check_count("runs times steps", check_count("steps", steps, 1) * check_count("runs", runs, 1), 1, MAX_STEPS)
         check_count("warmup", options.get("warmup", 0), 0, steps - 1)
-        if self._is_new(options, "seed", "steps", "warmup"):
-            trial = learn(**learning_arguments({"rule": "lri"} | options | {"steps": 1, "runs": 1, "warmup": 0}))
-            check_count("runs", runs, 1, MAX_PROBABILITIES // len(trial[0].share))
+        trial = self._trial(_without(options, "steps", "runs", "warmup"))
+        check_count("runs", runs, 1, MAX_PROBABILITIES // len(trial[0].share))
 
     def _run(self, options: Options, replication: int) -> Rows:
         from lautomata.automata.learning import learn
@@ -192,16 +198,6 @@ class _Learn(Job):
 
 class _Search(Job):
     source, rival = "problem", "solver"
-
-    def __init__(self, sweep: Sweep, places: Places) -> None:
-        super().__init__(sweep, places)
-        settings = [sweep.fixed, *(setting for axis in sweep.axes for setting in axis.settings)]
-        self._has_slides = any(setting.get("solver") == "slides" for setting in settings)
-
-    def _own(self, options: Options) -> Options:
-        """Beside slides, the other solvers ignore the options that only it takes."""
-        beside = self._has_slides and options.get("solver") != "slides"
-        return _without(options, "rule", "b", "credit") if beside else options
 
     def _command(self, options: Options) -> "Command | None":
         from lautomata.mapping.command import Command
@@ -232,8 +228,11 @@ class _Map(_Search):
             check_count("evaluations", options.get("evaluations", 1), 1, 10**8)
             self._found(["cost"], self._solve(options | {"evaluations": 1}, evaluator).notes)
             return
-        trial = self._solve(options | {"iterations": 0})
-        if "iterations" not in options and ("iterations" in trial.settings or _only(options, "fail", "slow", "add")):
+        from lautomata.mapping.solving import HEURISTICS
+
+        searches = options.get("solver") not in HEURISTICS or any(_only(options, "fail", "slow", "add").values())
+        trial = self._solve(options | {"iterations": 0} if searches else options)
+        if searches and "iterations" not in options:
             raise InputError('the key "iterations" is missing. A search in a study is bounded by work, not by time.')
         self._found(list(trial.settings["minimize"]), trial.problem.notes)
 
@@ -249,7 +248,7 @@ class _Map(_Search):
 
     def _solve(self, options: Options, evaluator: Any = None) -> Any:
         problem = self._problem(_only(options, "problem", "edges", "machines", "bandwidth"))
-        return map_as_typed(problem, self._own(options) | {"evaluator": evaluator})
+        return map_as_typed(problem, options | {"evaluator": evaluator})
 
 
 class _Trade(_Search):
@@ -262,7 +261,8 @@ class _Trade(_Search):
     def _check(self, options: Options) -> None:
         check_count("evaluations", options.get("evaluations", 1), 1)
         evaluator = self._stand_in(options, dict.fromkeys(self._problem(_only(options, "problem")).own, 1.0))
-        problem = self._solve(options | {"evaluations": 1, "iterations": 0}, evaluator).problem
+        brief = {"evaluations": 1, "iterations": min(1, options.get("iterations", 0))}
+        problem = self._solve(options | brief, evaluator).problem
         self._found(problem.goals.objectives, problem.notes)
         self.figures |= dict.fromkeys(problem.goals.maximize, "most")
 
@@ -277,7 +277,7 @@ class _Trade(_Search):
     def _solve(self, options: Options, evaluator: Any) -> Any:
         from lautomata.trade.solving import solve
 
-        arguments = trade_arguments(_without(self._own(options), "problem") | {"evaluator": evaluator})
+        arguments = trade_arguments(_without(options, "problem") | {"evaluator": evaluator})
         return solve(self._problem(_only(options, "problem")), jobs=1, **arguments)
 
 

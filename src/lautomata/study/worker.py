@@ -4,6 +4,7 @@ import os
 import pickle
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -13,6 +14,7 @@ from typing import Any
 from lautomata.errors import InputError
 from lautomata.files import recording
 from lautomata.study.definition import Study
+from lautomata.study.idle import without_idle
 from lautomata.study.jobs import JOBS
 from lautomata.study.places import Places
 from lautomata.study.sweep import Outcome, Run
@@ -40,7 +42,9 @@ class Worker:
 
     def _outcome(self, run: Run) -> Outcome:
         try:
-            return Outcome(run, plain(self._job.run(self._sweep.options(run.combination), run.replication)))
+            job = partial(self._job.run, replication=run.replication)
+            rows, _ = without_idle(job, self._sweep.options(run.combination))
+            return Outcome(run, plain(rows))
         except Exception as error:
             cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             return Outcome(run, [], self._places.original(cause))

@@ -7,7 +7,8 @@ from types import MappingProxyType
 from typing import Any, Self
 
 from lautomata.automata.rules import Rule, make_rule
-from lautomata.errors import InputError, check_name, check_number, located, suggest
+from lautomata.automata.steps import rule_with_steps
+from lautomata.errors import InputError, check_name, check_number, located, refuse_idle, suggest
 from lautomata.estimates import settle_seed
 from lautomata.files import PathLike
 from lautomata.mapping.budget import Budget
@@ -187,16 +188,19 @@ class Search:
     def _new_solver(
         self, solver: str, learning: bool, rule: str | Rule | None, a: float | None, b: float | None
     ) -> Teams | Slides | Exhaustive:
-        if solver != "slides" and (rule, b) != (None, None):
-            raise InputError(f"rule and b are options of the solver slides, not of {solver}.")
+        if solver != "slides":
+            refuse_idle("unless the solver is slides", rule=rule, b=b)
+        if not learning:
+            refuse_idle("while learning is off", rule=rule, a=a, b=b)
         if solver == "exhaustive":
+            refuse_idle("on exhaustive, which does not learn", a=a, learning=None if learning else False)
             return Exhaustive(self.space)
         if solver == "slides":
-            rule = make_rule(rule or "lri", a=a, b=b) if learning else make_rule("lri", a=0)
-            self.settings |= {"learning": learning, "rule": rule.name, **rule.settings}
+            rule = rule_with_steps(rule or "lri", a, b) if learning else make_rule("lri", a=0)
+            self.settings |= {"learning": learning} | ({"rule": rule.name, **rule.settings} if learning else {})
             return Slides(self.space, self.seed, rule)
         step = check_number("a", STEP if a is None else a, 0, 1) if learning else 0.0
-        self.settings |= {"learning": learning, "a": step}
+        self.settings |= {"learning": learning} | ({"a": step} if learning else {})
         return Teams(self.space, self.seed, step)
 
     def _resume(self, path: PathLike) -> None:

@@ -11,7 +11,7 @@ from time import perf_counter
 from typing import Any
 
 from lautomata.automata.rules import Rule
-from lautomata.errors import InputError, check_count, check_number
+from lautomata.errors import InputError, check_count, check_number, refuse_idle
 from lautomata.files import PathLike
 from lautomata.mapping.command import Command, EvaluationError
 from lautomata.mapping.metrics import SCHEDULE_METRICS
@@ -51,7 +51,7 @@ def solve(
     a: float | None = None,
     b: float | None = None,
     log: PathLike | None = None,
-    batch: int = BATCH,
+    batch: int | None = None,
     executor: Executor | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -64,8 +64,8 @@ def solve(
     and no `time` the result repeats exactly, whatever `jobs` is. Goals given here go to `Problem.with_goals`.
 
     The problem's own metrics come from the `evaluator`, a function of a design or a `Command`, and from `metrics`,
-    functions of the other metrics. Up to `batch` evaluations are under way at once: a command's on all cores, and a
-    function's on `jobs` threads or on your `executor`, if you give either. A search with a `log` can be resumed.
+    functions of the other metrics. Up to `batch` evaluations (16) are under way at once: a command's on all cores, and
+    a function's on `jobs` threads or on your `executor`, if you give either. A search with a `log` can be resumed.
 
     >>> from lautomata.trade import example
     >>> result = solve(example("sonar"), limits={"price": 400}, evaluations=300, seed=1)
@@ -78,21 +78,28 @@ def solve(
     evaluations = None if evaluations is None else check_count("evaluations", evaluations, 1)
     if evaluations is None and time is None and solver != "exhaustive":
         evaluations = EVALUATIONS
-    workers, batch = count_jobs(jobs), check_count("batch", batch, 1, 100_000)
+    if evaluator is None:
+        refuse_idle("without an evaluator", batch=batch, executor=executor)
+    if solver == "slides":
+        refuse_idle("on slides, which scores one design at a time", batch=batch)
+    if problem.tasks is None:
+        refuse_idle("without a task graph to schedule", iterations=iterations or None)
+    batched = evaluator is not None and solver != "slides"
+    workers, batch = count_jobs(jobs), check_count("batch", BATCH if batch is None else batch, 1, 100_000)
     _check_evaluator(evaluator, [name for name in problem.own if name not in (metrics or {})])
     with ExitStack() as stack:
         options: dict[str, Any] = {"metrics": metrics, "learning": learning, "rule": rule, "a": a, "b": b}
         search = stack.enter_context(Search(problem, solver, log=log, seed=seed, **options))
         search.settings |= {"evaluations": evaluations, "time": time, "iterations": iterations}
         if evaluator is not None:
-            search.settings |= {"evaluator": _name_of(evaluator), "batch": batch}
+            search.settings |= {"evaluator": _name_of(evaluator)} | ({"batch": batch} if batched else {})
             if executor is None and workers > 1 and (jobs or isinstance(evaluator, Command)):
                 executor = stack.enter_context(ThreadPoolExecutor(workers))
         if time is not None:
             _load_kernels(problem)
         share = 1 - min(_RESERVE, _RESERVE_SECONDS / (time or 1)) if problem.tasks and iterations != 0 else 1.0
         began, told = perf_counter(), progress or (lambda done: None)
-        run = _Run(search, evaluator, executor, 1 if evaluator is None or solver == "slides" else batch)
+        run = _Run(search, evaluator, executor, batch if batched else 1)
         try:
             run.until(evaluations, math.inf if time is None else time * share, lambda done: told(done * share))
         except KeyboardInterrupt:
@@ -127,7 +134,7 @@ def _load_kernels(problem: Problem) -> None:
     parts = {"x": {"speed": 1, "power": 1}, "y": {"speed": 2, "power": 2}}
     energy = ["energy"] if tasks and any(name in problem.goals.metrics for name in SCHEDULE_METRICS[1:]) else []
     tiny = Problem.build({"p": ["x", "y"], "q": ["x"]}, parts, tasks)
-    solve(tiny, minimize=[*tiny.goals.minimize, *energy], iterations=8, seed=0, jobs=1)
+    solve(tiny, minimize=[*tiny.goals.minimize, *energy], iterations=8 if tasks else 0, seed=0, jobs=1)
 
 
 class _Run:

@@ -1,0 +1,29 @@
+"""What every command does around its own work."""
+
+from collections import Counter
+from typing import Any
+
+from typer.core import TyperCommand
+
+from lautomata.errors import InputError, check_once
+
+_CUMULATIVE = ("penalties", "phase", "overload", "focus")
+"""The options for which the same value means more when it is repeated."""
+
+
+class Command(TyperCommand):
+    """Refuses an option that is given twice. The types of contexts and parameters vary with Typer's release."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:  # else the shell is only completing a word
+            _refuse_repeats(*self.make_parser(ctx).parse_args(args=list(args))[::2])
+        return super().parse_args(ctx, args)
+
+
+def _refuse_repeats(values: Any, typed: Any) -> None:
+    for option, count in Counter(typed).items():
+        name = "/".join([*option.opts, *option.secondary_opts])
+        if option.multiple:
+            check_once(name, () if option.name in _CUMULATIVE else values[option.name])
+        elif count > 1 and (option.secondary_opts or not option.is_flag):
+            raise InputError(f"{name} is given twice, but takes one value. Give it once.")
