@@ -42,7 +42,7 @@ from lautomata.automata.environments import stationary
 )
 def test_an_option_without_effect_is_refused(cli, command, option):
     status, out, err = cli(*command.split())
-    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert (status, out, err.count("lautomata: ")) == (2, "", 1)
     assert f'"{option}" has no effect' in err
 
 
@@ -69,7 +69,7 @@ def test_an_option_without_effect_is_refused(cli, command, option):
 )
 def test_an_option_given_twice_is_refused(cli, command):
     status, out, err = cli(*shlex.split(command))
-    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert (status, out, err.count("lautomata: ")) == (2, "", 1)
     assert "is given twice" in err
 
 
