@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lautomata.errors import check_count
+from lautomata.errors import InputError, check_count, check_number
+
+UNSEEN = 3.689
+"""If none of some independent events was seen, so many could still be expected, at the 97.5% level."""
+_MANY_CLUSTERS = 50
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,13 @@ class Estimate:
 
     def __str__(self) -> str:
         return format(self)
+
+    @property
+    def precision(self) -> float:
+        """How far the interval's farther end lies from the mean, as a share of the mean."""
+        if self.low is None or self.high is None or not self.mean > 0:
+            return 0.0 if self.low == self.high == self.mean else math.inf
+        return max(self.high - self.mean, self.mean - self.low) / self.mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +85,64 @@ def estimate(samples: ArrayLike, least: float = -math.inf, most: float = math.in
     2.00 (-0.48 to 4.48)
     """
     return estimates(np.asarray(samples, dtype=np.float64).reshape(-1, 1), least, most)[0]
+
+
+def rare_estimates(samples: ArrayLike, cluster: ArrayLike, most: float = 1.0) -> Estimates:
+    """Like `estimates`, for a share or count of events that may be few, and that come in clusters.
+
+    One cluster adds `cluster` to the mean over all replications. The interval spans Student's and Fay and Feuer's
+    gamma interval, which allows for one cluster more than was seen. Near `most` the same holds for the complement.
+
+    >>> print(f"{rare_estimates(np.zeros((200, 1)), 1 / 200)[0]:.3f}")
+    0.000 (0.000 to 0.018)
+    """
+    values, cluster = np.asarray(samples, dtype=np.float64), np.asarray(cluster, dtype=np.float64)
+    student = estimates(values, 0.0, most)
+    counts, flipped = np.count_nonzero(~np.isnan(values), axis=0), student.mean > most / 2
+    seen = np.where(flipped, most - student.mean, student.mean)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        observed = np.nansum((values - student.mean) ** 2, axis=0) / (counts * (counts - 1))
+        # The replications tell the variance well once they hold many clusters, so the assumed one fades.
+        assumed = seen * cluster * (1 - seen / most) / (1 + seen / (_MANY_CLUSTERS * cluster))
+        variance = np.maximum(observed, assumed)
+        largest = np.fmax(cluster, variance / seen)
+        below = seen - np.where(seen > 0, _gamma_quantile(seen, variance, -1.96), 0.0)
+        above = _gamma_quantile(seen + largest, variance + largest**2, 1.96) - seen
+    low, high = student.mean - np.where(flipped, above, below), student.mean + np.where(flipped, below, above)
+    return Estimates(
+        student.mean, np.minimum(student.low, low).clip(0.0, most), np.maximum(student.high, high).clip(0.0, most)
+    )
+
+
+def _gamma_quantile(mean: NDArray[np.float64], variance: NDArray[np.float64], deviations: float) -> NDArray[np.float64]:
+    """Wilson and Hilferty's approximation, since the exact inverse is too slow for every pair of a large network."""
+    spread = variance / (9 * mean**2)
+    return np.asarray(mean * np.maximum(1 - spread + deviations * np.sqrt(spread), 0.0) ** 3)
+
+
+def widened(
+    found: Estimates, below: ArrayLike, above: ArrayLike, least: float = -math.inf, most: float = math.inf
+) -> Estimates:
+    """Return estimates whose intervals also allow for an independent error of up to so much `below` or `above`."""
+    low, high = np.hypot(found.mean - found.low, below), np.hypot(found.high - found.mean, above)
+    return Estimates(found.mean, np.maximum(found.mean - low, least), np.minimum(found.mean + high, most))
+
+
+def check_precision(precision: float | str) -> float:
+    """Return a wanted precision as a share.
+
+    >>> check_precision("5%"), check_precision(0.05)
+    (0.05, 0.05)
+    """
+    try:
+        share = precision
+        if isinstance(precision, str):
+            share = float(precision.strip().removesuffix("%")) / (100 if "%" in precision else 1)
+        return check_number("precision", share, 1e-6, 0.9)
+    except ValueError:
+        raise InputError(
+            f"precision is {precision!r:.40}, but must be a share up to 90%, such as 5% or 0.05."
+        ) from None
 
 
 def ceiling(figure: str) -> float:

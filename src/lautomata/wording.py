@@ -26,13 +26,27 @@ def some(names: Iterable[str], few: int = 5) -> str:
 def percent(share: Estimate | float) -> str:
     """Word a share with about three significant digits.
 
-    >>> percent(Estimate(0.00644, 0.00621, 0.00667)), percent(0.5)
-    ('0.644% (0.621% to 0.667%)', '50.0%')
+    >>> percent(Estimate(0.00644, 0.00621, 0.00667)), percent(0.5), percent(Estimate(0, 0, 2.1e-7))
+    ('0.644% (0.621% to 0.667%)', '50.0%', '0% (0% to 0.000021%)')
     """
     mean = share.mean if isinstance(share, Estimate) else share
     if math.isnan(mean):
         return "-"
-    return format(share, f".{min(4, max(1, -math.floor(math.log10(mean)))) if mean > 0 else 0}%")
+    if mean <= 0:
+        return f"0% (0% to {percent(share.high)})" if isinstance(share, Estimate) and share.high is not None else "0%"
+    zeros = -math.floor(math.log10(mean))
+    return format(share, f".{max(1, zeros) if zeros <= 4 else min(zeros - 1, 10)}%")
+
+
+def about(time: float) -> str:
+    """Word a rough length of time, given in seconds.
+
+    >>> about(43), about(400), about(30_000)
+    ('about 40 s', 'about 7 min', 'about 8 h')
+    """
+    if time < 95:
+        return f"about {round(time, -1):.0f} s"
+    return f"about {time / 60:.0f} min" if time < 5_400 else f"about {time / 3_600:,.0f} h"
 
 
 def time_unit(longest: float) -> tuple[str, float]:

@@ -74,7 +74,7 @@ def test_a_run_does_not_depend_on_how_it_is_sliced(policy):
 
 
 def test_no_policy_beats_the_bound_and_all_meet_the_same_calls():
-    comparison = compare(TELEPHONE, EVERY, load=1.5, duration=20_000, replications=2, seed=1)
+    comparison = compare(TELEPHONE, EVERY, load=1.5, duration=20_000, warmup=30_000, replications=2, seed=1)
     assert len({result.calls for result in comparison}) == 1
     assert 0.01 < comparison.bound.blocking < min(result.blocking.mean for result in comparison)
 

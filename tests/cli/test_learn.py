@@ -36,11 +36,10 @@ def test_options_pick_the_environment(cli, words, name):
 
 
 def test_each_option_goes_to_the_rules_that_take_it(cli):
-    outcome = cli(
-        "learn", "--rule", "lri", "--rule", "krylov", "--a", 0.1, "--a", 0.2, "--b", 0.1, "--depth", 3, "--json"
-    )
+    words = ("learn", "--rule", "lri", "--rule", "krylov", "--a", 0.1, "--a", 0.2, "--depth", 3, "--json")
+    outcome = cli(*words)
     assert [row["rule"] for row in outcome.json["results"]] == ["lri a=0.1", "lri a=0.2", "krylov depth=3"]
-    assert "takes b" in outcome.err
+    assert '"b" has no effect' in cli(*words, "--b", 0.1).err
 
 
 def test_help_names_every_rule(cli):

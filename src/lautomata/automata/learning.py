@@ -1,5 +1,6 @@
 """`learn`: run rules in an environment, many times each, and compare them with each other and with theory."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from threading import Lock
@@ -16,14 +17,29 @@ from lautomata.automata.environments import Environment, make_environment
 from lautomata.automata.results import LearningResult, Passage, RuleResult
 from lautomata.automata.rules import RULES, Rule, make_rule
 from lautomata.automata.theory import best_split, equilibrium
-from lautomata.errors import InputError, check_count, check_number
-from lautomata.estimates import Estimate, estimate, estimates, settle_seed
-from lautomata.parallel import Progress
+from lautomata.errors import InputError, check_count, check_number, refuse_idle
+from lautomata.estimates import (
+    UNSEEN,
+    Estimate,
+    Estimates,
+    check_precision,
+    estimate,
+    rare_estimates,
+    settle_seed,
+    widened,
+)
+from lautomata.parallel import Progress, count_jobs
+from lautomata.resources import announce_if_long
 
 DEFAULT_RULES = ("lri", "lrp", "pursuit", "bayes", "tsetlin")
 DEFAULT_PENALTIES = (0.2, 0.4, 0.8)
 MAX_STEPS = 10**13  # in all runs of all rules
 MAX_PROBABILITIES = 20_000_000  # runs times actions
+PRECISION_STEPS = 10**11
+"""The most steps, in all runs of all rules, that are spent on reaching a precision."""
+_SECONDS_A_STEP, _SECONDS_AN_ACTION = 1.5e-8, 2e-9
+_LOCKED = 0.9
+"""A run that spends this share of its steps on one action has locked on to it."""
 
 
 def learn(
@@ -40,6 +56,7 @@ def learn(
     steps: int = 10_000,
     warmup: int | None = None,
     runs: int = 200,
+    precision: float | str | None = None,
     threshold: float = 0.99,
     seed: int | None = None,
     jobs: int | None = None,
@@ -51,7 +68,7 @@ def learn(
     Give an `environment`, or else `penalties=` and the other options of `make_environment`. The options from `a` to
     `forget` go to each named rule that takes them, and several values of `a` run such a rule once with each. Shares and
     penalties leave out the first `warmup` steps, a tenth by default. A run has converged once some probability reaches
-    `threshold`.
+    `threshold`. With a `precision` such as `"1%"`, runs are added until each rule's average penalty is that sure.
 
     >>> result = learn("lrp", penalties=[0.2, 0.4, 0.8], seed=1)
     >>> result[0].share.mean.round(2), result[0].predicted.round(2)
@@ -60,7 +77,8 @@ def learn(
     environment = _environment(environment, world)
     options = {"b": b, "floor": floor, "depth": depth, "tries": tries, "forget": forget}
     wanted = list(rule) if isinstance(rule, list | tuple) else [rule]
-    rules, notes = _rules(wanted, a, options), _idle_options(wanted, {"a": a, **options})
+    rules = _rules(wanted, a, options)
+    _refuse_idle_options(wanted, {"a": a, **options})
     steps, runs = check_count("steps", steps, 1), check_count("runs", runs, 1, MAX_PROBABILITIES // environment.actions)
     check_count("rules times runs times steps", len(rules) * runs * steps, 1, MAX_STEPS)
     warmup = steps // 10 if warmup is None else check_count("warmup", warmup, 0, steps - 1)
@@ -78,11 +96,18 @@ def learn(
         )
         for each in rules
     ]
+    notes = []
     if np.ravel(environment.settings.get("phase", 0))[0] >= steps and environment.switch:
-        notes += ("The runs end before the first phase does. Give more steps.",)
-    advanced = _counter((len(rules) + (environment.penalties_at is None)) * runs * steps, progress)
-    chance = _chance(plans[0], jobs, advanced)
-    results = tuple(_analyse(plan, run_ensemble(plan, jobs, advanced), chance) for plan in plans)
+        notes.append("The runs end before the first phase does. Give more steps.")
+    wanted_precision = math.inf if precision is None else check_precision(precision)
+    chance, results = _measure(plans, jobs, progress)
+    while (reached := max(result.penalty.precision for result in results)) > wanted_precision:
+        more = math.ceil(runs * min(max(1.1 * (reached / wanted_precision) ** 2, 1.5), 30.0))
+        if more > min(PRECISION_STEPS // (len(rules) * steps), MAX_PROBABILITIES // environment.actions):
+            notes.append(f"A precision of {100 * wanted_precision:g}% is past the budget. Give more runs.")
+            break
+        runs = more
+        chance, results = _measure([replace(plan, runs=runs) for plan in plans], jobs, progress)
     settings = {
         "rules": [{"rule": each.name, **each.settings} for each in rules],
         "environment": {"name": environment.name, **environment.settings},
@@ -94,7 +119,17 @@ def learn(
         "seed": seed,
     }
     optimum = _penalty_at(environment, best_split(environment))
-    return LearningResult(results, chance, optimum, plans[0].moments, MappingProxyType(settings), notes)
+    return LearningResult(results, chance, optimum, plans[0].moments, MappingProxyType(settings), tuple(notes))
+
+
+def _measure(plans: list[Plan], jobs: int | None, progress: Progress | None) -> tuple[Estimate, tuple[RuleResult, ...]]:
+    first, environment = plans[0], plans[0].environment
+    steps = (len(plans) + (environment.penalties_at is None)) * first.runs * first.steps
+    seconds = steps * (_SECONDS_A_STEP + _SECONDS_AN_ACTION * environment.actions) / min(count_jobs(jobs), first.runs)
+    announce_if_long(seconds, f"{steps:,} steps in all", "To shorten it, give fewer rules, --runs or --steps.")
+    advanced = _counter(steps, progress)
+    chance = _chance(first, jobs, advanced)
+    return chance, tuple(_analyse(plan, run_ensemble(plan, jobs, advanced), chance) for plan in plans)
 
 
 def _environment(environment: Environment | None, world: dict[str, Any]) -> Environment:
@@ -118,12 +153,11 @@ def _rules(wanted: list[Any], a: Any, options: dict[str, Any]) -> list[Rule]:
     return rules
 
 
-def _idle_options(wanted: list[Any], options: dict[str, Any]) -> tuple[str, ...]:
+def _refuse_idle_options(wanted: list[Any], options: dict[str, Any]) -> None:
     taken = {option for each in wanted if isinstance(each, str) for option in RULES[each].options}
     if "b" in taken and options["b"] is None:
         taken.add("a")  # b follows from it
-    idle = [option for option, value in options.items() if value is not None and option not in taken]
-    return tuple(f"None of the rules named takes {option}, so it had no effect." for option in idle)
+    refuse_idle("with these rules", **{option: value for option, value in options.items() if option not in taken})
 
 
 def _counter(total: int, progress: Progress | None) -> Callable[[int], None]:
@@ -153,8 +187,8 @@ def _penalty_at(environment: Environment, p: Floats | None) -> float | None:
 
 
 def _analyse(plan: Plan, runs: Runs, chance: Estimate) -> RuleResult:
-    rule, environment, measured = plan.rule, plan.environment, plan.steps - plan.warmup
-    penalty = estimate(runs.responses / measured, 0, 1)
+    rule, environment = plan.rule, plan.environment
+    penalty, share = _penalty_and_shares(plan, runs)
     history, squares = runs.sums.sum(axis=0) / plan.runs, runs.squares.sum(axis=0) / plan.runs
     late = plan.moments > plan.warmup
     spread = np.sqrt(np.maximum(squares[late].mean(axis=0) - history[late].mean(axis=0) ** 2, 0.0))
@@ -165,12 +199,12 @@ def _analyse(plan: Plan, runs: Runs, chance: Estimate) -> RuleResult:
     switched = environment.switch is not None and environment.switch[0] < plan.steps
     return RuleResult(
         rule=str(rule),
-        share=estimates(runs.counts / measured, 0, 1),
+        share=share,
         penalty=penalty,
         expedient=None if penalty.high is None or chance.low is None else penalty.high < chance.low,
         predicted=predicted,
         predicted_penalty=_penalty_at(environment, predicted),
-        accuracy=None if right is None else estimate(right, 0, 1),
+        accuracy=None if right is None else rare_estimates(right[:, None], 1 / plan.runs)[0],
         convergence=_passage(runs.converged) if rule.gradual else None,
         adjustment=_passage(runs.adjusted) if switched else None,
         spread=spread if rule.gradual else None,
@@ -179,6 +213,18 @@ def _analyse(plan: Plan, runs: Runs, chance: Estimate) -> RuleResult:
         final=runs.p,
         final_penalties=runs.penalties.mean(axis=0) if environment.shows_penalties else None,
     )
+
+
+def _penalty_and_shares(plan: Plan, runs: Runs) -> tuple[Estimate, Estimates]:
+    measured = plan.steps - plan.warmup
+    penalty = rare_estimates(runs.responses[:, None] / measured, 1 / (plan.runs * measured))
+    shares = rare_estimates(runs.counts / measured, 1 / (plan.runs * measured))
+    if plan.environment.autonomous and np.median(runs.counts.max(axis=1)) > _LOCKED * measured:
+        # Runs that lock on to one action may now and then lock on to the next best, though none of these did.
+        unseen, levels, leads = UNSEEN / plan.runs, np.unique(runs.penalties[0]), shares.mean > 0.5
+        penalty = widened(penalty, 0.0, unseen * np.ptp(levels[:2]), 0.0, 1.0)
+        shares = widened(shares, unseen * leads, unseen * ~leads, 0.0, 1.0)
+    return penalty[0], shares
 
 
 def _passage(steps: Ints) -> Passage:

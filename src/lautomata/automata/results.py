@@ -141,7 +141,7 @@ def _penalty_cells(result: RuleResult) -> dict[str, str | None]:
         "average penalty": f"{result.penalty:.4f}",
         "predicted": None if result.predicted_penalty is None else f"{result.predicted_penalty:.4f}",
         "expedient": {True: "yes", False: "no", None: None}[result.expedient],
-        "ends right": None if result.accuracy is None else f"{result.accuracy.mean:.1%}",
+        "ends right": None if result.accuracy is None else f"{result.accuracy:.1%}",
     }
 
 

@@ -8,6 +8,7 @@ from lautomata.circuit.policy import REFUSE, Policy, View, free_circuits, links_
 from lautomata.circuit.results import Comparison, Result
 from lautomata.circuit.simulation import Simulation
 from lautomata.network.erlang import circuits_for, erlang_b
+from lautomata.network.results import UnsettledWarning
 from lautomata.network.sampling import uniform
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Policy",
     "Result",
     "Simulation",
+    "UnsettledWarning",
     "View",
     "circuits_for",
     "compare",

@@ -8,19 +8,21 @@ from typing import Any
 
 from lautomata.circuit.classical import alternate, dar, least_busy, shortest
 from lautomata.circuit.dimensioning import dimension
+from lautomata.circuit.footprint import check_footprint
 from lautomata.circuit.hierarchy import hierarchical
 from lautomata.circuit.policy import Policy
 from lautomata.circuit.priced import automata
 from lautomata.circuit.results import Comparison, Result
-from lautomata.circuit.simulation import MAX_ERLANGS, Simulation
+from lautomata.circuit.simulation import MAX_ERLANGS, Simulation, filling_time
 from lautomata.circuit.thesis import random, thesis
 from lautomata.errors import check_number, located
 from lautomata.estimates import settle_seed
+from lautomata.network.experiment import Experiment
 from lautomata.network.plan import PLAN_OPTIONS, Pace, Plan, for_scenario, loaded, make_plan
 from lautomata.network.planning import NetworkLike, as_network
 from lautomata.network.policy_names import policy_settings, resolve_policies
-from lautomata.network.replication import Experiment, replicate
-from lautomata.network.scenario import Event, LinkFailure
+from lautomata.network.replication import Contender, Observation, Relaxation
+from lautomata.network.scenario import Conditions, Event, LinkFailure
 from lautomata.network.topology import Topology
 from lautomata.parallel import Progress, part_of
 
@@ -38,6 +40,8 @@ POLICIES: Mapping[str, Callable[..., Policy]] = MappingProxyType(
 )
 DEFAULT_POLICIES = ("shortest", "dar", "least-busy", "automata")
 HOLDING = 180.0
+_BUDGET_CALLS = 20_000_000
+_SECONDS_A_CALL = 1.6e-7
 
 
 def compare(
@@ -50,6 +54,7 @@ def compare(
     duration: float | None = None,
     warmup: int | None = None,
     replications: int | None = None,
+    precision: float | str | None = None,
     holding: float = HOLDING,
     holding_times: str = "exponential",
     freeze_tables: bool = False,
@@ -66,42 +71,34 @@ def compare(
     A policy is a name, a name with options such as `"dar:reserve=2"`, a user's file, or a `Policy`. Further
     `options`, such as `reserve=2` or `learning=False`, go to every built-in policy that takes them.
 
-    A run measures `calls` calls or `duration` seconds, after `warmup` calls. Calls last `holding` seconds on average.
-    With `freeze_tables`, policies keep their paths after a failure. `drill` adds a second experiment in which the
-    busiest link fails. The probabilities of the node `watch` are recorded over time.
+    A run measures `calls` calls or `duration` seconds, after `warmup` calls. Sizes that are left out grow until every
+    policy has settled, and until its blocking is known to a `precision` such as `"5%"`, if one is given.
+
+    Calls last `holding` seconds on average. With `freeze_tables`, policies keep their paths after a failure. `drill`
+    adds a second experiment in which the busiest link fails. The probabilities of the node `watch` are recorded over
+    time.
 
     >>> from lautomata.network import trunk_groups
     >>> result = compare(trunk_groups([10], load=10), ["shortest"], seed=1)["shortest"]
     >>> print(f"{result.blocking:.3f}, and Erlang B gives {result.bound.cut:.3f}")
     0.215 (0.214 to 0.216), and Erlang B gives 0.215
     """
-    shared: dict[str, Any] = {"warmup": warmup, "replications": replications, "watch": watch, "seed": settle_seed(seed)}
-    options |= {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables, **shared}
-    first, starters, settings = prepare(
-        network,
-        policies,
-        load=load,
-        scenario=scenario,
-        calls=calls,
-        duration=duration,
-        circuit_rate=circuit_rate,
-        **options,
-    )
-    plans = [first]
+    options |= {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
+    options |= {"duration": duration, "warmup": warmup, "replications": replications, "precision": precision}
+    options |= {"circuit_rate": circuit_rate, "watch": watch, "seed": seed}
+    experiments = [prepare(network, policies, load=load, scenario=scenario, calls=calls, **options)]
     if drill:
-        failure = [LinkFailure(at=first.duration / 2)]
-        plans.append(
-            make_plan(first.topology, first.pace, scenario=failure, count=None, duration=first.duration, **shared)
-        )
+        experiments.append(experiments[0]._replace(plan=_drill(experiments[0].plan, watch)))
 
-    def carry_out(turn: int, plan: Plan) -> tuple[Result, ...]:
-        seeded = [partial(starter, plan.seed) for starter in starters.values()]
-        measured = replicate(plan, seeded, jobs, part_of(progress, turn / len(plans), (turn + 1) / len(plans)))
-        used = MappingProxyType({**plan.settings(), **settings})
-        return tuple(Result(name, plan, each, used) for name, each in zip(starters, measured, strict=True))
+    def carry_out(turn: int, experiment: Experiment) -> tuple[Result, ...]:
+        told = part_of(progress, turn / len(experiments), (turn + 1) / len(experiments))
+        measured, settings = experiment.run(jobs, told, repeats=0 if turn else len(experiments))
+        return tuple(Result(name, each, settings) for name, each in measured.items())
 
-    main, *drilled = (carry_out(turn, plan) for turn, plan in enumerate(plans))
-    return Comparison(main, Comparison(drilled[0]) if drilled else None)
+    main, *drilled = (carry_out(turn, experiment) for turn, experiment in enumerate(experiments))
+    comparison = Comparison(main, Comparison(drilled[0]) if drilled else None)
+    comparison.warn_of_doubts()
+    return comparison
 
 
 def prepare(
@@ -123,9 +120,19 @@ def prepare(
     topology = _topology(network, scenario, load, circuit_rate)
     holding = _checked(holding)
     model: dict[str, Any] = {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
+    plan = make_plan(topology, _pace(topology, holding, holding_times), scenario=scenario, count=calls, **sizing)
+    check_footprint(plan, chosen)
+
+    def relaxation(conditions: Conditions, observed: Observation | None = None) -> Relaxation:
+        return Relaxation(queues=filling_time(holding, holding_times))
+
     return Experiment(
-        make_plan(topology, _pace(topology, holding, holding_times), scenario=scenario, count=calls, **sizing),
-        {policy.name: partial(Simulation, topology, policy, **model) for policy in chosen},
+        plan,
+        {
+            policy.name: Contender(partial(Simulation, topology, policy, **model), relaxation, _learns_slowly(policy))
+            for policy in chosen
+        },
+        Result.headline,
         {"load": load, **model, "circuit_rate": circuit_rate} | policy_settings(chosen, options),
     )
 
@@ -171,8 +178,40 @@ def _topology(network: NetworkLike, scenario: Sequence[Event], load: float, circ
     return topology
 
 
+def _learns_slowly(policy: Policy) -> bool:
+    """Automata that start with even chances have far to go. Those that start on the shortest path have not."""
+    return policy.learns and policy.first_share is None
+
+
+def _drill(plan: Plan, watch: str | None) -> Plan:
+    """Return the plan of a run as long as this one, in which the busiest link fails halfway."""
+    return make_plan(
+        plan.topology,
+        plan.pace,
+        scenario=[LinkFailure(at=plan.duration / 2)],
+        count=None,
+        duration=plan.duration,
+        warmup=plan.given.warmup,
+        replications=plan.replications,
+        precision=None,
+        seed=plan.seed,
+        watch=watch,
+    )
+
+
 def _pace(topology: Topology, holding: float, holding_times: str) -> Pace:
-    erlangs = float(topology.network.demand.sum())
-    # The few very long calls of a lognormal distribution take longer to build up.
-    settling = int(erlangs * (30 if holding_times == "lognormal" else 10)) + 100
-    return Pace("calls", 1 / holding, max(500_000, int(20 * erlangs)), settling, holding / 2, day=86_400.0)
+    erlangs, pairs = float(topology.network.demand.sum()), len(topology.network.pairs)
+    settling, enough = int(2 * erlangs * filling_time(1, holding_times)) + 100, max(500_000, int(20 * erlangs))
+    # Once the pairs' tables outgrow the processor's cache, each call waits for memory.
+    slowing = max(1.0, (pairs / 2_000) ** 0.3)
+    return Pace(
+        unit="calls",
+        headline=Result.headline,
+        rate=1 / holding,
+        enough=enough,
+        settling=settling,
+        finest=holding / 2,
+        budget=max(_BUDGET_CALLS, settling, enough),
+        cost=_SECONDS_A_CALL * slowing,
+        day=86_400.0,
+    )

@@ -8,7 +8,7 @@ from typing import Any
 from lautomata.circuit.bounds import Bound, bound_over
 from lautomata.circuit.simulation import MANY_PAIRS
 from lautomata.estimates import Estimate
-from lautomata.network.results import RoutingComparison, RoutingResult, settled, verdict
+from lautomata.network.results import NOT_SETTLED, RoutingComparison, RoutingResult, settling_time, verdict
 from lautomata.summary import Chart, Summary, Table
 from lautomata.wording import percent, seconds
 
@@ -67,7 +67,7 @@ class Comparison(RoutingComparison[Result]):
         rows = [
             [
                 result.policy,
-                percent(result.blocking),
+                result.worded("blocking", percent),
                 f"{result.attempts.mean:.2f}".replace("nan", "-"),
                 percent(result.utilisation.mean),
             ]
@@ -76,7 +76,7 @@ class Comparison(RoutingComparison[Result]):
         lp = "skipped" if self.bound.lp is None else percent(self.bound.lp)
         rows.append(["lower bound", f"cut {percent(self.bound.cut)}, LP {lp}", "", ""])
         tables = [Table(self._title(), ["policy", "calls lost", "attempts", "utilisation"], rows)]
-        return Summary(self._finding(), tables + (self.drill or self)._event_tables(), self._notes())
+        return Summary(self._with_caveat(self._finding()), tables + (self.drill or self)._event_tables(), self._notes())
 
     def to_dict(self) -> dict[str, Any]:
         drill = {"drill": self.drill.to_dict()} if self.drill else {}
@@ -111,9 +111,9 @@ class Comparison(RoutingComparison[Result]):
             rows = [
                 [
                     result.policy,
-                    percent(answer.before),
-                    percent(answer.after),
-                    settled(answer),
+                    percent(answer.before) if answer.steady_before else NOT_SETTLED,
+                    percent(answer.after) if answer.steady_after else NOT_SETTLED,
+                    settling_time(answer),
                     f"{result.series['dropped'].mean[stretch]:,.0f}",
                 ]
                 for result, answer in zip(self, answers, strict=True)
@@ -132,6 +132,4 @@ class Comparison(RoutingComparison[Result]):
             notes.append(
                 "With so many pairs, policies that would keep 12 candidate paths keep 4, unless told otherwise."
             )
-        if self.plan.warmup < self.plan.pace.settling // 3:
-            notes.append(f"The warm-up is too short to fill the network: it needs {self.plan.pace.settling:,} calls.")
-        return notes
+        return notes + self._settling_notes() + (self.drill._level_notes() if self.drill else [])

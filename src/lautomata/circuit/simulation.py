@@ -1,5 +1,7 @@
 """One run of one policy on a circuit-switched network."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +15,17 @@ from lautomata.network.learners import MAX_TABLE, even_chances
 from lautomata.network.paths import Paths, no_paths
 from lautomata.network.sampling import new_dice
 from lautomata.network.scenario import Conditions
-from lautomata.network.simulator import Simulator, Tally, name_ways, pair_number, share, shares
+from lautomata.network.simulator import (
+    POLICY,
+    TRAFFIC,
+    UNLIMITED,
+    Simulator,
+    Tally,
+    name_ways,
+    pair_number,
+    share,
+    shares,
+)
 from lautomata.network.topology import Topology
 
 MAX_ERLANGS = 5_000_000
@@ -37,10 +49,13 @@ class Simulation(Simulator):
     ) -> None:
         network, graph = topology.network, topology.graph
         self.policy, self._frozen, self._loop = policy, freeze_tables, loop_for(policy)
-        self._traffic = Traffic(holding, holding_times, stream(seed, replication, 0))
+        self._new_traffic, self._filling = (
+            partial(Traffic, holding, holding_times),
+            filling_time(holding, holding_times),
+        )
+        self._traffic = self._new_traffic(stream(seed, replication, TRAFFIC))
         self._installed = network.capacity.astype(np.int32)
-        shortest = (policy.paths or _usual_paths(topology)) * (policy.control == "source")
-        self._wanted = shortest, shortest // 3 * policy.wide
+        self._wanted = wanted_paths(policy, topology)
         self._most = sum(self._wanted)
         rows, columns = (len(network.pairs), self._most) if self._most else (len(network.nodes), len(graph.tail))
         check_count(f"the size of the tables of policy {policy.name}", rows * (columns + policy.memory), 0, MAX_TABLE)
@@ -55,7 +70,7 @@ class Simulation(Simulator):
             graph=graph,
             p=np.zeros((rows, columns)) if self._most else even_chances(graph),
             memory=np.zeros((rows, policy.memory)),
-            dice=new_dice(stream(seed, replication, 1)),
+            dice=new_dice(stream(seed, replication, POLICY)),
         )
         self._signature = np.zeros((len(network.pairs), self._most), dtype=np.uint32)
         self._routes = np.zeros((0, 1), dtype=links.dtype)
@@ -89,6 +104,21 @@ class Simulation(Simulator):
                 self._route_over(self._intact.with_links(conditions.up))
         self.conditions = conditions
         self._traffic.offer(conditions.demand, self.clock)
+
+    def switch_traffic(self, rng: np.random.Generator) -> int:
+        """The new stream runs unheard until it has its usual calls in progress, and those take over the old routes."""
+        old, self._traffic = self._traffic, self._new_traffic(rng)
+        skipped, reached = 0, self.clock - self._filling * (self._offered > 0)
+        self._traffic.offer(self.conditions.demand, reached)
+        while reached < self.clock:
+            _, arrived, reached = self._traffic.fill(self.clock, UNLIMITED)
+            skipped += arrived
+        routes, slots = self._routes[old.slots_in_use()], self._traffic.slots_in_use()
+        for route in routes[len(slots) :]:
+            self._view.free[route[1 : 1 + route[0]]] += 1
+        self._routes = np.zeros((len(self._traffic.slots), routes.shape[1]), dtype=routes.dtype)
+        self._routes[slots[: len(routes)]] = routes[: len(slots)]
+        return skipped
 
     def _route_over(self, topology: Topology) -> None:
         """Switch to a topology's routing tables."""
@@ -144,6 +174,11 @@ class Simulation(Simulator):
         totals = (self._offered, self._blocked, self._dropped, self._attempts, self._ledger.ticks[0])
         return {"totals": np.array(totals, dtype=np.float64), "busy": self._ledger.busy.copy()}
 
+    def cluster_size(self, tally: Tally) -> float:
+        """A group that is a share u full loses (1 + u) / (1 - u) calls at a time, and about 2 sqrt(C) at the most."""
+        circuits, busy = np.maximum(self._installed, 1), tally["busy"] / max(tally["totals"][-1], 1.0)
+        return float(((circuits + busy) / np.maximum(circuits - busy, np.sqrt(circuits))).max())
+
     def pair_tally(self) -> Tally:
         return {"calls": self._ledger.calls.astype(np.float64)}
 
@@ -179,6 +214,17 @@ class Simulation(Simulator):
         if self._stale[pair]:
             self._take_paths(np.array([pair]))
         return name_ways(network, source, self._topology.paths(*self._wanted).links(pair), self._view.p[pair])
+
+
+def filling_time(holding: float, holding_times: str) -> float:
+    """Return the seconds in which an empty network fills. A lognormal distribution's longest calls build up slowly."""
+    return holding * (15 if holding_times == "lognormal" else 5)
+
+
+def wanted_paths(policy: Policy, topology: Topology) -> tuple[int, int]:
+    """Return how many shortest paths a policy keeps for each pair, and how many of the widest."""
+    shortest = (policy.paths or _usual_paths(topology)) * (policy.control == "source")
+    return shortest, shortest // 3 * policy.wide
 
 
 def _usual_paths(topology: Topology) -> int:

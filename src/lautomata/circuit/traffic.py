@@ -55,6 +55,9 @@ class Traffic:
         events, arrived, self._live, self._next, reached = done
         return events, arrived, reached
 
+    def slots_in_use(self) -> Ints:
+        return np.setdiff1d(np.arange(len(self.slots)), self.slots[self._live :])
+
     def _make_room(self, calls: int) -> None:
         if calls > len(self.slots):
             size = max(calls, len(self.slots) * 5 // 4)

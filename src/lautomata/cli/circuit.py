@@ -23,6 +23,7 @@ def circuit(
     duration: routing.Duration = None,
     warmup: routing.Warmup = None,
     replications: routing.Replications = None,
+    precision: routing.Precision = None,
     holding: Annotated[str, typer.Option(metavar="TIME", help="A call's mean length.")] = "180",
     holding_times: Annotated[str, typer.Option(help="exponential, fixed or lognormal.")] = "exponential",
     fail_link: routing.FailLink = None,

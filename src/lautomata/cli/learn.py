@@ -43,6 +43,9 @@ def learn(
     steps: Annotated[int, typer.Option(help="Steps in a run.")] = 10_000,
     warmup: Annotated[int | None, typer.Option(help="Steps before measuring starts.  [default: a tenth]")] = None,
     runs: Annotated[int, typer.Option(help="Independent runs of each rule.")] = 200,
+    precision: Annotated[
+        str | None, typer.Option(metavar="SHARE", help="Add runs until each penalty is this sure, such as 1%.")
+    ] = None,
     threshold: Annotated[float, typer.Option(help="The probability at which a run has converged.")] = 0.99,
     seed: Seed = None,
     jobs: Jobs = None,

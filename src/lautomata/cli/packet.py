@@ -25,6 +25,7 @@ def packet(
     duration: routing.Duration = None,
     warmup: routing.Warmup = None,
     replications: routing.Replications = None,
+    precision: routing.Precision = None,
     protocol: Annotated[str, typer.Option(help="datagram or virtual-call.")] = "datagram",
     packet_size: Annotated[float, typer.Option(metavar="BYTES", help="The mean size.")] = 1000,
     sizes: Annotated[str, typer.Option(help="fixed, exponential (drawn once) or per-hop (anew).")] = "exponential",
@@ -33,9 +34,13 @@ def packet(
         int | None, typer.Option(help="Hops before a packet is dropped.  [default: 4 x diameter + 16]")
     ] = None,
     sources: Annotated[str, typer.Option(help="poisson, or bursty (on and off).")] = "poisson",
-    burst: Annotated[float, typer.Option(help="The mean packets in a burst.")] = 20,
-    peak: Annotated[float, typer.Option(help="A bursty source's rate while on, over its mean.")] = 3,
-    call_packets: Annotated[float, typer.Option(help="The mean packets in a virtual call.")] = 50,
+    burst: Annotated[float | None, typer.Option(help="The mean packets in a burst.  [default: 20]")] = None,
+    peak: Annotated[
+        float | None, typer.Option(help="A bursty source's rate while on, over its mean.  [default: 3]")
+    ] = None,
+    call_packets: Annotated[
+        float | None, typer.Option(help="The mean packets in a virtual call.  [default: 50]")
+    ] = None,
     fail_link: routing.FailLink = None,
     fail_node: routing.FailNode = None,
     overload: routing.Overload = None,

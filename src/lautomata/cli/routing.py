@@ -1,5 +1,6 @@
 """The options and steps that `circuit` and `packet` share."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +15,9 @@ Duration = Annotated[str | None, typer.Option(metavar="TIME", help="Size a run b
 Warmup = Annotated[int | None, typer.Option(help="Calls or packets before measuring starts.  [default: automatic]")]
 Replications = Annotated[
     int | None, typer.Option(help="Independent runs of each policy.  [default: 6, or fewer if they are very long]")
+]
+Precision = Annotated[
+    str | None, typer.Option(metavar="SHARE", help="Run until the main figure is this sure, such as 5%.")
 ]
 FailLink = Annotated[
     list[str] | None,
@@ -43,10 +47,12 @@ Watch = Annotated[str | None, typer.Option(metavar="NODE", help="Record this nod
 def run(job: str, given: dict[str, Any]) -> None:
     """Carry out `circuit` or `packet`, whose options have the same names as the library's."""
     from lautomata.formats.routing import routing_arguments
+    from lautomata.network.results import UnsettledWarning
 
     options = dict(given)
     output = {name: options.pop(name) for name in ("as_json", "report", "detail")}
     arguments = routing_arguments(options.pop("source"), options)
-    with progress_bar("Routing") as progress:
+    # The notes say what the warning would.
+    with progress_bar("Routing") as progress, warnings.catch_warnings(action="ignore", category=UnsettledWarning):
         comparison = getattr(lautomata, job).compare(**arguments, progress=progress)
     deliver(comparison, **output)

@@ -59,12 +59,17 @@ def graph_of(network: Network) -> Graph:
     return Graph(tail, head, link, adjacency(tail, head), adjacency(head, tail))
 
 
+def sliver(weight: Floats) -> float:
+    """Return a length so small that no path's worth of it adds up to a link's weight."""
+    return 1e-9 * float(weight[weight > 0].min() if weight.any() else 1.0)
+
+
 def arc_lengths(graph: Graph, weight: Floats, up: Bools | None = None) -> Floats:
     """Return each arc's length from its link's weight: infinite if the link is down.
 
     Every length gains a sliver, so that ties go to fewer hops.
     """
-    lengths = weight + 1e-9 * (weight[weight > 0].min() if weight.any() else 1.0)
+    lengths = weight + sliver(weight)
     return (lengths if up is None else np.where(up, lengths, np.inf))[graph.link]
 
 

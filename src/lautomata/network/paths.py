@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lautomata._compile import Floats, Ints, Ints32, inlined, lean
+from lautomata.errors import check_count
 from lautomata.network.graph import Graph, Search, Trees, new_search, search
 from lautomata.network.heap import pop, push
 
 _BATCH = 1 << 20
+_MAX_LINKS = 2_500_000_000
+"""With room to grow, that is what the 32 bits of `Paths.bounds` can count."""
 
 
 class Paths(NamedTuple):
@@ -95,6 +98,7 @@ class PathTable:
         size = int(bounds[-1, -1])
         with self._lock:
             if self._used + size > len(self.paths.links):
+                check_count("the number of links in all candidate paths", self._used + size, 0, _MAX_LINKS)
                 larger = np.empty(3 * (self._used + size) // 2, dtype=batch.links.dtype)
                 larger[: self._used] = self.paths.links[: self._used]
                 self.paths = self.paths._replace(links=larger)

@@ -11,7 +11,7 @@ import numpy as np
 
 from lautomata._compile import Floats
 from lautomata.errors import InputError, check_count, check_number
-from lautomata.estimates import settle_seed
+from lautomata.estimates import check_precision, settle_seed
 from lautomata.network.model import Network
 from lautomata.network.scenario import (
     Conditions,
@@ -27,7 +27,8 @@ from lautomata.network.simulator import aimed
 from lautomata.network.topology import Topology
 
 MAX_ARRIVALS = 10**12
-PLAN_OPTIONS = ("duration", "warmup", "replications", "seed", "watch")
+MAX_REPLICATIONS = 10_000
+PLAN_OPTIONS = ("duration", "warmup", "replications", "precision", "seed", "watch")
 """The options that both simulators hand to `make_plan` as they are."""
 
 
@@ -36,6 +37,8 @@ class Pace(NamedTuple):
 
     unit: str
     """"calls" or "packets"."""
+    headline: tuple[str, ...]
+    """The figures that must settle. The last is the main one, to which `precision` applies."""
     rate: float
     """Arrivals a second for each unit of demand."""
     enough: int
@@ -44,9 +47,27 @@ class Pace(NamedTuple):
     """The arrivals after which the empty start is forgotten."""
     finest: float
     """The shortest stretch worth measuring, in seconds."""
+    budget: int
+    """The most arrivals to which a warm-up, or a measurement, grows so that the run can settle."""
+    cost: float
+    """About how many seconds a core takes to simulate one arrival."""
     day: float = 0.0
     """The length of a profile that has none of its own, if a real day can be simulated."""
     replications: int = 6
+
+
+class Given(NamedTuple):
+    """The sizes that the user gave. Those that are None may grow until the run has settled."""
+
+    arrivals: int | None = None
+    duration: float | None = None
+    warmup: int | None = None
+    replications: int | None = None
+    precision: float | None = None
+
+    @property
+    def fixes_length(self) -> bool:
+        return self.arrivals is not None or self.duration is not None
 
 
 class Phase(NamedTuple):
@@ -62,11 +83,13 @@ class Plan:
     """What all policies and replications of an experiment share. `count` is None if a run is sized by time."""
 
     topology: Topology
-    events: tuple[Event, ...]
+    scenario: tuple[Event, ...]
     pace: Pace
+    given: Given
     count: int | None
     duration: float
     warmup: int
+    """The arrivals that every policy meets before measuring starts. One that is slow to settle meets more first."""
     replications: int
     seed: int
     watched: tuple[str, str]
@@ -75,6 +98,28 @@ class Plan:
     @property
     def network(self) -> Network:
         return self.topology.network
+
+    @cached_property
+    def events(self) -> tuple[Event, ...]:
+        """The scenario, with the times of every event settled."""
+        return tuple(event.placed(self.duration) for event in self.scenario)
+
+    @property
+    def arrival_rate(self) -> float:
+        """Arrivals a second during warm-up."""
+        return float(conditions_at(self.network, self.events, -1.0).demand.sum()) * self.pace.rate
+
+    @cached_property
+    def spans(self) -> list[tuple[float, float]]:
+        """The start and end of each stretch in which no incident begins or ends."""
+        return list(pairwise([*moments_of(self.incidents, self.duration), self.duration]))
+
+    def longer(self, factor: float) -> "Plan":
+        """Return the plan of runs so many times as long. Incidents without times keep to the middle third."""
+        count = self.count and math.ceil(self.count * factor)
+        return replace(
+            self, count=count, duration=self.duration * (count / self.count if count and self.count else factor)
+        )
 
     @cached_property
     def moments(self) -> list[float]:
@@ -87,6 +132,14 @@ class Plan:
     def expected(self) -> float:
         """The arrivals to be expected in one run, after warm-up."""
         return self.count or _offered(self.phases()) * self.pace.rate
+
+    @cached_property
+    def pair_shares(self) -> Floats:
+        """Each pair's share of a run's arrivals."""
+        offered = np.zeros(len(self.network.pairs))
+        for start, end, conditions in self.phases():
+            offered += (end - start) * conditions.demand
+        return offered / (float(offered.sum()) or 1.0)
 
     @cached_property
     def edges(self) -> Floats:
@@ -102,14 +155,18 @@ class Plan:
             edges += np.linspace(start, end, max(1, round((end - start) / width)), endpoint=False).tolist()
         return np.array([*edges, self.duration])
 
-    def settings(self) -> dict[str, Any]:
-        """Return the options that repeat this plan."""
+    def settings(self, *, as_given: bool) -> dict[str, Any]:
+        """Return the options that repeat this plan. If its sizes grew, those that were given lead to them again."""
+        sizes: Plan | Given = self.given if as_given else self
+        count = self.given.arrivals if as_given else self.count
+        length = {self.pace.unit: count} if count or not sizes.duration else {"duration": sizes.duration}
         return {
             "network": self.network.name,
             "scenario": [_worded(event) for event in self.events],
-            **({self.pace.unit: self.count} if self.count else {"duration": self.duration}),
-            "warmup": self.warmup,
-            "replications": self.replications,
+            **length,
+            "warmup": sizes.warmup,
+            "replications": sizes.replications,
+            **({"precision": self.given.precision} if as_given and self.given.precision else {}),
             "seed": self.seed,
         }
 
@@ -144,39 +201,54 @@ def make_plan(
     duration: float | None,
     warmup: int | None,
     replications: int | None,
+    precision: float | str | None,
     seed: int | None,
     watch: str | None,
 ) -> Plan:
     """Check the options that size an experiment, and fill in those that are None."""
     network = topology.network
     events = [aimed(event, topology) if isinstance(event, Incident) else event for event in scenario]
-    if count is not None and duration is not None:
-        raise InputError(f"a run is sized by its {pace.unit} or by its duration. Give only one of them.")
+    given = Given(
+        None if count is None else check_count(pace.unit, count, 1, MAX_ARRIVALS),
+        None if duration is None else check_number("duration", duration, 1e-12, 1e15),
+        None if warmup is None else check_count("warmup", warmup, 0, MAX_ARRIVALS),
+        None if replications is None else check_count("replications", replications, 1, MAX_REPLICATIONS),
+        None if precision is None else check_precision(precision),
+    )
+    _refuse_conflicts(given, pace.unit, events)
+    count, duration = given.arrivals, given.duration
     if duration is None:
-        usual = pace.enough if count is None else check_count(pace.unit, count, 1, MAX_ARRIVALS)
-        duration = _time_for(usual / pace.rate, network, events)
+        duration = _time_for((count or pace.enough) / pace.rate, network, events)
         if count is None and events:
             duration = _covering(events, duration, pace.day)
         else:
-            count = usual
+            count = count or pace.enough
     duration = check_number("duration", duration, 1e-12, 1e15)
-    placed = tuple(event.placed(duration) for event in events)
+    placed = [event.placed(duration) for event in events]
     _refuse_late_events(placed, duration)
     plan = Plan(
         topology,
-        placed,
+        tuple(events),
         pace,
+        given,
         count,
         duration,
         0,
-        pace.replications if replications is None else check_count("replications", replications, 1, 10_000),
+        given.replications or pace.replications,
         settle_seed(seed),
         _watched(network, watch, placed),
     )
     check_number(f"the number of {pace.unit} in a run of that length", plan.expected, 0, MAX_ARRIVALS)
     # Learners need more than the network does to settle, so longer runs give them longer.
     usual_warmup = max(pace.settling, min(int(plan.expected), pace.enough) // 2)
-    return replace(plan, warmup=usual_warmup if warmup is None else check_count("warmup", warmup, 0, MAX_ARRIVALS))
+    return replace(plan, warmup=usual_warmup if given.warmup is None else given.warmup)
+
+
+def _refuse_conflicts(given: Given, unit: str, events: Sequence[Event]) -> None:
+    if given.arrivals is not None and given.duration is not None:
+        raise InputError(f"a run is sized by its {unit} or by its duration. Give only one of them.")
+    if given.precision and given.replications and (given.replications == 1 or given.fixes_length or events):
+        raise InputError("to reach a precision, this run needs to add replications. Leave their number out.")
 
 
 def _phases(network: Network, events: Sequence[Event], duration: float) -> Iterable[Phase]:
@@ -210,9 +282,16 @@ def _covering(events: Sequence[Event], usual: float, day: float) -> float:
 
 def _refuse_late_events(events: Sequence[Event], duration: float) -> None:
     for event in events:
-        if isinstance(event, Incident) and max(event.at or 0.0, (event.until or 0.0) * (1 - 1e-9)) >= duration:
+        if isinstance(event, Incident):
+            reach = max(event.moments(duration))
+            late = max(event.at or 0.0, (event.until or 0.0) * (1 - 1e-9)) >= duration
+        else:
+            reach = event.span() if isinstance(event, DemandSeries) else event.period or 0.0
+            # A run that is sized by its arrivals has its length only to about a thousandth.
+            late = reach > duration * 1.002
+        if late:
             raise InputError(
-                f"the {event} reaches {max(event.moments(duration)):g} s, but the run ends at {duration:.6g} s. "
+                f"the {event} reaches {reach:g} s, but the run ends at {duration:.6g} s. "
                 "Make the run longer, or leave its size out so that it covers the scenario."
             )
 

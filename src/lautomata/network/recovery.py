@@ -1,12 +1,11 @@
 """How a figure answers each event, and how long it takes to settle."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from lautomata._compile import Floats
-from lautomata.network.plan import Plan
+from lautomata.network.measurements import Measurements
 
 _TOLERANCE = 0.1
 _STEADY_STRETCHES = 5
@@ -16,7 +15,8 @@ _STEADY_STRETCHES = 5
 class Recovery:
     """A figure's level `before` an event and `after` it, and the `seconds` that it took to get there.
 
-    `seconds` is None if it had not settled halfway to the next event or the end.
+    A level that was still moving is NaN, and `steady_before` or `steady_after` is then false. `seconds` is None if
+    the figure had not settled halfway to the next event or the end.
     """
 
     event: str
@@ -24,21 +24,27 @@ class Recovery:
     before: float
     after: float
     seconds: float | None
+    steady_before: bool
+    steady_after: bool
 
 
-def recoveries(plan: Plan, series: Floats) -> tuple[Recovery, ...]:
+def recoveries(measured: Measurements, figure: str) -> tuple[Recovery, ...]:
     """Return the recovery after each start and end of an incident, from a figure's mean over replications."""
+    plan, series = measured.plan, measured.series[figure].mean
     names: dict[float, list[str]] = {}
     for incident in plan.incidents:
         for moment, prefix in ((incident.at, ""), (incident.until, "end of ")):
-            if moment is not None and moment < plan.duration:
+            if moment is not None:
                 names.setdefault(moment, []).append(f"{prefix}{incident}")
-    found, level = [], np.nan
-    for start, end in pairwise([*sorted({0.0, *names}), plan.duration]):
+    found, level, steady = [], np.nan, True
+    for span, (start, end) in enumerate(plan.spans):
         first, last = np.searchsorted(plan.edges, [start, end])
-        before, (level, seconds) = level, settling(plan.edges[first : last + 1] - start, series[first:last])
+        before, steady_before, steady = level, steady, measured.level_is_steady(span)
+        level, seconds = (
+            settling(plan.edges[first : last + 1] - start, series[first:last]) if steady else (np.nan, None)
+        )
         if start in names:
-            found.append(Recovery("; ".join(names[start]), start, before, level, seconds))
+            found.append(Recovery("; ".join(names[start]), start, before, level, seconds, steady_before, steady))
     return tuple(found)
 
 

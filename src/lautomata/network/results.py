@@ -1,8 +1,9 @@
 """The parts of a routing result, and of its tables, that are the same for calls and packets."""
 
 import math
+import warnings
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
@@ -11,17 +12,22 @@ import numpy as np
 
 from lautomata._compile import Floats, Ints
 from lautomata.errors import check_name
-from lautomata.estimates import Estimate, Estimates, estimate
+from lautomata.estimates import UNSEEN, Estimate, Estimates, estimates, widened
+from lautomata.network.measurements import Measurements
 from lautomata.network.model import Network
 from lautomata.network.plan import Plan
 from lautomata.network.recovery import Recovery, recoveries
-from lautomata.network.replication import Measurements
 from lautomata.summary import Chart, Reportable, Summary, Table, plain
 from lautomata.wording import counted, percent, seconds
 
 MAX_LISTED = 5_000
 """JSON lists at most so many pairs for a policy: the worst."""
 MOST_TABLED = 10
+NOT_SETTLED = "not yet settled"
+
+
+class UnsettledWarning(UserWarning):
+    """A run ended before a policy had reached its steady state, or before its figure was as precise as asked."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +35,6 @@ class RoutingResult(Reportable):
     """How one policy fared."""
 
     policy: str
-    plan: Plan
     measured: Measurements
     settings: Mapping[str, Any]
     headline: ClassVar[tuple[str, ...]]
@@ -55,7 +60,21 @@ class RoutingResult(Reportable):
         return self._alone().charts()
 
     def records(self) -> list[dict[str, Any]]:
-        return [{"policy": self.policy, **self.measured.figures, **self.measured.totals}]
+        return [{"policy": self.policy, **self.measured.figures, **self.measured.totals, "settled": self.settled}]
+
+    @property
+    def plan(self) -> Plan:
+        return self.measured.plan
+
+    @property
+    def settled(self) -> bool:
+        """Whether measuring started in the steady state. If not, the figures describe this run and no other."""
+        return self.measured.settled
+
+    @property
+    def warmup(self) -> int:
+        """The calls or packets that this policy met before measuring started."""
+        return self.measured.warmup
 
     @property
     def network(self) -> Network:
@@ -83,15 +102,42 @@ class RoutingResult(Reportable):
 
     def recoveries(self, figure: str | None = None) -> tuple[Recovery, ...]:
         """Return how a figure, by default the share lost, answered each event."""
-        return recoveries(self.plan, self.series[check_name("figure", figure or self.headline[0], self.series)].mean)
+        return recoveries(self.measured, check_name("figure", figure or self.headline[0], self.series))
 
     def probabilities(self, node: str, destination: str) -> dict[str, float]:
         """Return what a node had learned about a destination by the end of the first replication."""
+        assert self.measured.simulation is not None
         return self.measured.simulation.probabilities(node, destination)
 
     def minus(self, other: "RoutingResult", figure: str) -> Estimate:
         """Return the difference from another policy, replication by replication, since both met the same traffic."""
-        return estimate(np.subtract(self.measured.samples[figure], other.measured.samples[figure]))
+        gaps = np.subtract(self.measured.samples[figure], other.measured.samples[figure])[:, None]
+        theirs, ours = (UNSEEN * each.measured.clusters.get(figure, 0.0) for each in (other, self))
+        return widened(estimates(gaps), theirs, ours)[0]
+
+    def worded(self, figure: str, words: Callable[[Estimate | float], str]) -> str:
+        """Word a figure for a table. Until the run has settled, an interval would mislead."""
+        found = self.measured.figures[figure]
+        return words(found) if self.settled or math.isnan(found.mean) else f"{words(found.mean)} ({NOT_SETTLED})"
+
+    def doubts(self) -> list[str]:
+        """Return a note if the run has not settled, or is less precise than was asked."""
+        plan, main = self.plan, self.plan.pace.headline[-1]
+        if self.settled:
+            reached, wanted = self.measured.figures[main].precision, plan.given.precision
+            if wanted is None or reached <= wanted:
+                return []
+            known = f"is known to {reached:.2%}" if reached < math.inf else "is too rare to measure"
+            return [f"The {main} under {self.policy} {known}. A precision of {100 * wanted:g}% is past the budget."]
+        cause = "its figures were still drifting"
+        if needs := self.measured.warmup_needs:
+            cause = f"it needs about {float(f'{max(needs):.2g}'):,.0f}"
+        budget = f" The budget is {plan.pace.budget:,}." if plan.given.warmup is None else ""
+        remedy = "Give a longer --warmup." if budget else "Raise --warmup, or leave it out."
+        return [
+            f"{self.policy} has not reached its steady state. The warm-up of {self.warmup:,} {plan.pace.unit} is too "
+            f"short: {cause}.{budget} {remedy}"
+        ]
 
     def worst_pairs(self, most: int) -> Ints:
         """Return the numbers of the pairs that lost most traffic, worst first."""
@@ -113,6 +159,8 @@ class RoutingResult(Reportable):
             "policy": self.policy,
             **measured.figures,
             **measured.totals,
+            "warmup": self.warmup,
+            "settled": self.settled,
             "recoveries": {name: [asdict(each) for each in self.recoveries(name)] for name in self.headline},
             "series": {"times": self.times, **measured.series},
             "links": columns("link_", network.links, slice(None)),
@@ -122,7 +170,7 @@ class RoutingResult(Reportable):
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name} {self.measured.figures[name]}" for name in self.headline)
-        return f"<Result of {self.policy}: {figures}>"
+        return f"<Result of {self.policy}: {figures}{'' if self.settled else f', {NOT_SETTLED}'}>"
 
 
 _SIDES = ("source", "target")
@@ -198,6 +246,33 @@ class RoutingComparison(Reportable, Generic[R]):
             f"{plan.replications} x {size}, seed {plan.seed}{', 95% intervals' * (plan.replications > 1)}"
         )
 
+    def warn_of_doubts(self) -> None:
+        """Tell a program that reads the figures, and not the summary, of any that it should not trust."""
+        for result in self:
+            for doubt in result.doubts():
+                warnings.warn(doubt, UnsettledWarning, stacklevel=3)
+
+    def _with_caveat(self, finding: str) -> str:
+        unsettled = [result.policy for result in self if not result.settled]
+        return (
+            f"The steady state was not reached under {', '.join(unsettled)}. So far: {finding}"
+            if unsettled
+            else finding
+        )
+
+    def _settling_notes(self) -> list[str]:
+        notes = [doubt for result in self for doubt in result.doubts()]
+        plan = self.plan
+        if longer := [f"{r.warmup:,} for {r.policy}" for r in self if r.settled and r.warmup > plan.warmup]:
+            notes.append(f"To settle, the warm-up grew from {plan.warmup:,} {plan.pace.unit} to {', '.join(longer)}.")
+        return notes + self._level_notes()
+
+    def _level_notes(self) -> list[str]:
+        levels = [each for result in self for figure in result.headline for each in result.recoveries(figure)]
+        if all(each.steady_before and each.steady_after for each in levels):
+            return []
+        return [f'A level is "{NOT_SETTLED}" if it was still moving. Give a longer --duration, or longer events.']
+
     def _unconnected_notes(self) -> list[str]:
         stranded = np.flatnonzero(~self.plan.topology.connected())
         if not len(stranded):
@@ -222,7 +297,7 @@ class RoutingComparison(Reportable, Generic[R]):
         return dict(plain(whole))
 
 
-def settled(recovery: Recovery) -> str:
+def settling_time(recovery: Recovery) -> str:
     return "not in the run" if recovery.seconds is None else seconds(recovery.seconds)
 
 

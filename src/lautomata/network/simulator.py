@@ -18,6 +18,8 @@ from lautomata.network.topology import Topology
 Tally = dict[str, Floats]
 """Counters that only grow, so that the difference of two tallies describes the time between them."""
 UNLIMITED = 2**62
+TRAFFIC, POLICY, EXTRA_TRAFFIC = range(3)
+"""The random streams of a replication."""
 
 
 class Simulator(ABC):
@@ -74,6 +76,14 @@ class Simulator(ABC):
     @abstractmethod
     def change(self, conditions: Conditions) -> None:
         """Put other links and demands in force."""
+
+    @abstractmethod
+    def switch_traffic(self, rng: np.random.Generator) -> int:
+        """Draw the arrivals from another stream from now on. Return how many of its first are skipped."""
+
+    @abstractmethod
+    def cluster_size(self, tally: Tally) -> float:
+        """Estimate how many arrivals are lost together: the variance of the number lost, over its mean."""
 
     @abstractmethod
     def _slice(self, until: float, arrivals: int) -> int:

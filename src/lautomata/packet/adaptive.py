@@ -8,12 +8,26 @@ from lautomata._compile import Floats, Ints32, inlined, lean
 from lautomata.errors import check_number
 from lautomata.network.graph import Graph, Search, new_search, search
 from lautomata.packet.events import MESSAGE, NEWS, NONE, TIMER, Record
-from lautomata.packet.policy import REFUSE, Policy, Setting, View, arcs_of, flood, leads_nearer, send, wait_at, wake
+from lautomata.packet.model import Scales
+from lautomata.packet.policy import (
+    REFUSE,
+    Policy,
+    Setting,
+    Timing,
+    View,
+    arcs_of,
+    flood,
+    leads_nearer,
+    send,
+    wait_at,
+    wake,
+)
 from lautomata.packet.vectors import (
     Vectors,
     announce,
     best_way,
     checked_period,
+    longest_period,
     new_vectors,
     take_map,
     take_vector,
@@ -43,6 +57,7 @@ def distance_vector(period: float | None = None, smoothing: float = 0.002) -> Po
         prepare=lambda setting: _DistanceVector(new_vectors(setting, period), smoothing),
         hear=_exchange,
         metric="delay",
+        timing=lambda scales: Timing(longest_period(scales, period), longest_period(scales, period) / smoothing),
     )
 
 
@@ -93,11 +108,15 @@ def link_state(period: float | None = None, smoothing: float = 0.03, cap: float 
 
     cap = check_number("cap", cap)
 
+    def timing(scales: Scales) -> Timing:
+        between_reports = max(period or scales.period(500), _TURNS * scales.crossing)
+        return Timing(between_reports, between_reports / smoothing)
+
     def prepare(setting: Setting) -> _LinkState:
         graph, scales = setting.topology.graph, setting.scales
         nodes, arcs = setting.view.p.shape
         return _LinkState(
-            max(period or scales.period(500), _TURNS * scales.crossing),
+            timing(scales).period,
             smoothing,
             cap,
             np.zeros((arcs, 3)),
@@ -110,7 +129,7 @@ def link_state(period: float | None = None, smoothing: float = 0.03, cap: float 
             new_search(graph),
         )
 
-    return Policy("link-state", _tabled, prepare=prepare, hear=_report, metric="delay")
+    return Policy("link-state", _tabled, prepare=prepare, hear=_report, metric="delay", timing=timing)
 
 
 def _tabled(view: View, own: _LinkState, packet: Record) -> int:

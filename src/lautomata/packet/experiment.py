@@ -8,25 +8,29 @@ from inspect import signature
 from types import MappingProxyType
 from typing import Any
 
-from lautomata.errors import InputError, check_number, located
+from lautomata.errors import InputError, check_number, located, refuse_idle
 from lautomata.estimates import settle_seed
-from lautomata.network.plan import PLAN_OPTIONS, Pace, Plan, for_scenario, loaded, make_plan
+from lautomata.network.experiment import Experiment
+from lautomata.network.plan import PLAN_OPTIONS, Given, Pace, Plan, for_scenario, loaded, make_plan
 from lautomata.network.planning import NetworkLike, as_network
 from lautomata.network.policy_names import policy_settings, resolve_policies
-from lautomata.network.replication import Experiment, replicate
+from lautomata.network.replication import Contender
 from lautomata.network.scenario import Event, conditions_at
 from lautomata.network.topology import Topology
 from lautomata.packet.adaptive import distance_vector, link_state, q_routing
 from lautomata.packet.dimensioning import dimension
-from lautomata.packet.fixed import ecmp, random, shortest
+from lautomata.packet.ecmp import ecmp
+from lautomata.packet.fixed import random, shortest
 from lautomata.packet.marginal import automata
-from lautomata.packet.model import Model, scales_of
+from lautomata.packet.model import NEEDS, Model, scales_of
 from lautomata.packet.optimum import StaticOptimum, optimal, solve
 from lautomata.packet.policy import Policy
+from lautomata.packet.relaxation import relaxation
 from lautomata.packet.results import Benchmark, Comparison, Result
-from lautomata.packet.simulation import MAX_IN_FLIGHT, Simulation
+from lautomata.packet.simulation import MAX_IN_FLIGHT, RARE_FIGURES, Simulation
 from lautomata.packet.thesis import thesis
 from lautomata.parallel import Progress, part_of
+from lautomata.resources import check_memory
 
 POLICIES: Mapping[str, Callable[..., Policy]] = MappingProxyType(
     {
@@ -43,6 +47,8 @@ POLICIES: Mapping[str, Callable[..., Policy]] = MappingProxyType(
 )
 DEFAULT_POLICIES = ("shortest", "link-state", "automata")
 _ENOUGH = 200_000
+_BUDGET_HOPS = 100_000_000
+_SECONDS_A_HOP = 1e-7
 
 
 def compare(
@@ -55,6 +61,7 @@ def compare(
     duration: float | None = None,
     warmup: int | None = None,
     replications: int | None = None,
+    precision: float | str | None = None,
     optimum: bool = True,
     watch: str | None = None,
     seed: int | None = None,
@@ -68,8 +75,9 @@ def compare(
     the fields of `Model`, such as `protocol`, `packet_size`, `sizes` and `buffer`. Any others, such as
     `learning=False`, go to every built-in policy that takes them.
 
-    A run measures `packets` packets or `duration` seconds, after `warmup` packets. The probabilities of the node
-    `watch` are recorded over time.
+    A run measures `packets` packets or `duration` seconds, after `warmup` packets. Sizes that are left out grow until
+    every policy has settled, and until its delay is known to a `precision` such as `"5%"`, if one is given. The
+    probabilities of the node `watch` are recorded over time.
 
     >>> from lautomata import Network
     >>> queue = Network.build("AB", [("A", "B", 8e6, 0)], [("A", "B", 4e6)])
@@ -77,22 +85,27 @@ def compare(
     >>> print(f"{result.delay.mean:.4f} s, and the M/M/1 formula gives {result.optimum.delay:.4f} s")
     0.0020 s, and the M/M/1 formula gives 0.0020 s
     """
-    options |= {"duration": duration, "warmup": warmup, "replications": replications, "watch": watch, "seed": seed}
-    plan, starters, given = prepare(network, policies, load=load, scenario=scenario, packets=packets, **options)
-    model, settings = _split(options)[0], MappingProxyType({**plan.settings(), **given})
-    seeded = [partial(starter, plan.seed) for starter in starters.values()]
-    own = len(seeded) / (len(seeded) + optimum)
-    measured = dict(zip(starters, replicate(plan, seeded, jobs, part_of(progress, 0.0, own)), strict=True))
-    benchmark = None
+    options |= {"duration": duration, "warmup": warmup, "replications": replications, "precision": precision}
+    experiment = prepare(
+        network, policies, load=load, scenario=scenario, packets=packets, watch=watch, seed=seed, **options
+    )
+    own = len(experiment.contenders) / (len(experiment.contenders) + optimum)
+    measured, settings = experiment.run(jobs, part_of(progress, 0.0, own), repeats=1 / own)
+    model, plan, benchmark = _split(options)[0], next(iter(measured.values())).plan, None
     if optimum:
         formula, simulated = _hardest_phase(plan, model), None
         if math.isfinite(formula.delay) and not _formula_holds(formula, plan, model):
-            brief = plan if "optimal" in measured else _shortened(plan)
-            best = partial(Simulation, plan.topology, optimal(), model, plan.seed)
-            reference = measured.get("optimal") or replicate(brief, [best], jobs, part_of(progress, own, 1.0))[0]
-            simulated = Result("optimal", brief, reference, settings, None)
+            if (reference := measured.get("optimal")) is None:
+                best = {"optimal": _contender(plan.topology, model, optimal())}
+                brief = experiment._replace(plan=_for_optimum(plan), contenders=best)
+                reference = brief.run(jobs, part_of(progress, own, 1.0), repeats=plan is not experiment.plan).measured[
+                    "optimal"
+                ]
+            simulated = Result("optimal", reference, settings, None)
         benchmark = Benchmark(formula, simulated)
-    return Comparison(tuple(Result(name, plan, each, settings, benchmark) for name, each in measured.items()))
+    comparison = Comparison(tuple(Result(name, each, settings, benchmark) for name, each in measured.items()))
+    comparison.warn_of_doubts()
+    return comparison
 
 
 def prepare(
@@ -109,10 +122,14 @@ def prepare(
     model, options = _split(options)
     chosen = resolve_policies(policies, Policy, POLICIES, options, [*signature(compare).parameters, *asdict(model)])
     topology = _topology(network, scenario, load, model)
+    # Each policy's first replication is kept, with at least two tables by node and arc.
+    tables = 2 * 8 * len(topology.network.nodes) * len(topology.graph.tail) * (len(chosen) + 1)
+    check_memory(tables, "the routing tables", "Compare fewer policies at a time, or use a smaller network.")
     return Experiment(
         make_plan(topology, _pace(topology, model), scenario=scenario, count=packets, **sizing),
-        {policy.name: partial(Simulation, topology, policy, model) for policy in chosen},
-        {"load": load} | asdict(model) | policy_settings(chosen, options),
+        {policy.name: _contender(topology, model, policy) for policy in chosen},
+        RARE_FIGURES,
+        {"load": load} | model.settings() | policy_settings(chosen, options),
     )
 
 
@@ -151,8 +168,17 @@ def static_optimum(network: NetworkLike, *, load: float = 1.0, packet_size: floa
 def _split(options: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
     """Part the model's options from the policies'."""
     names = {field.name for field in fields(Model)}
-    model = Model(**{name: value for name, value in options.items() if name in names and value is not None})
+    given = {name: value for name, value in options.items() if name in names and value is not None}
+    model = Model(**given)
+    for name, (other, value) in NEEDS.items():
+        if not model.applies(name):
+            refuse_idle(f'unless {other} is "{value}"', **{name: given.get(name)})
     return model, {name: value for name, value in options.items() if name not in names}
+
+
+def _contender(topology: Topology, model: Model, policy: Policy) -> Contender:
+    start_one, needs = partial(Simulation, topology, policy, model), partial(relaxation, topology, model, policy)
+    return Contender(start_one, needs, unpredictable=policy.acknowledged and policy.timing is None)
 
 
 def _topology(network: NetworkLike, scenario: Sequence[Event], load: float, model: Model) -> Topology:
@@ -178,7 +204,19 @@ def _pace(topology: Topology, model: Model) -> Pace:
     enough = max(_ENOUGH, int(carried * 2 * scales.crossing))
     hops = (settling + enough) * scales.hop_rate / rate
     replications = 6 if hops < 4e6 else 4 if hops < 4e7 else 2
-    return Pace("packets", 1 / model.bits, enough, settling, max(500 / rate, scales.crossing / 4), 0.0, replications)
+    # Once the packets on their way outgrow the processor's cache, each hop waits for memory.
+    slowing = max(1.0, math.log10(max(carried * scales.crossing, 1.0)) - 3)
+    return Pace(
+        unit="packets",
+        headline=Result.headline,
+        rate=1 / model.bits,
+        enough=enough,
+        settling=settling,
+        finest=max(500 / rate, scales.crossing / 4),
+        budget=max(int(_BUDGET_HOPS * rate / scales.hop_rate), settling, enough),
+        cost=_SECONDS_A_HOP * slowing * scales.hop_rate / rate,
+        replications=replications,
+    )
 
 
 def _hardest_phase(plan: Plan, model: Model) -> StaticOptimum:
@@ -196,9 +234,11 @@ def _formula_holds(formula: StaticOptimum, plan: Plan, model: Model) -> bool:
     return markovian and steady and formula.peak_utilisation**model.buffer < 1e-4
 
 
-def _shortened(plan: Plan) -> Plan:
+def _for_optimum(plan: Plan) -> Plan:
     """A steady optimum is known well enough from a run of the usual size, however long the policies' runs are."""
-    if plan.events or plan.expected <= plan.pace.enough:
-        return plan
-    count, warmup = plan.pace.enough, min(plan.warmup, plan.pace.settling)
-    return replace(plan, count=count, duration=plan.duration * count / plan.expected, warmup=warmup)
+    warmup = plan.given.warmup
+    if not plan.events and plan.expected > plan.pace.enough and plan.given.fixes_length:
+        count, warmup = plan.pace.enough, None
+        duration = plan.duration * count / plan.expected
+        plan = replace(plan, count=count, duration=duration, warmup=min(plan.warmup, plan.pace.settling))
+    return replace(plan, given=Given(duration=plan.duration, warmup=warmup))

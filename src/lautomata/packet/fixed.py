@@ -2,12 +2,9 @@
 
 from typing import Any
 
-from lautomata._compile import bind
 from lautomata.network.sampling import uniform
 from lautomata.packet.events import Record
-from lautomata.packet.policy import REFUSE, Policy, View, arcs_of, leads_nearer, on_shortest_way
-
-suits: Any = None
+from lautomata.packet.policy import REFUSE, Policy, View, arcs_of, leads_nearer
 
 
 def shortest() -> Policy:
@@ -15,24 +12,19 @@ def shortest() -> Policy:
     return Policy("shortest", _nearest)
 
 
-def ecmp() -> Policy:
-    """Equal shares, packet by packet, among the ways that are equally short by `weight`."""
-    return Policy("ecmp", bind(_any_that_suits, suits=on_shortest_way))
-
-
 def random() -> Policy:
     """Equal shares among the neighbours that are nearer to the destination."""
-    return Policy("random", bind(_any_that_suits, suits=leads_nearer), metric="delay")
+    return Policy("random", _any_nearer, metric="delay")
 
 
 def _nearest(view: View, own: Any, packet: Record) -> int:
     return int(view.map.nearest[packet.target, packet.node])
 
 
-def _any_that_suits(view: View, own: Any, packet: Record) -> int:
+def _any_nearer(view: View, own: Any, packet: Record) -> int:
     chosen, suited = REFUSE, 0
     for arc in arcs_of(view, packet.node):
-        if suits(view, packet.node, packet.target, arc):
+        if leads_nearer(view, packet.node, packet.target, arc):
             suited += 1
             if suited == 1 or uniform(view.dice, packet.node) * suited < 1.0:
                 chosen = arc

@@ -9,14 +9,16 @@ from lautomata.automata.moves import draw, reward
 from lautomata.errors import check_number
 from lautomata.network.sampling import uniform
 from lautomata.packet.events import MESSAGE, NEWS, Record, Records
-from lautomata.packet.policy import REFUSE, Policy, Setting, View, arcs_of, wait_at
-from lautomata.packet.quotes import forget, measure, new_meters, quote
+from lautomata.packet.model import Scales
+from lautomata.packet.policy import REFUSE, Policy, Setting, Timing, View, arcs_of, wait_at
+from lautomata.packet.quotes import LASTING, forget, measure, new_meters, quote
 from lautomata.packet.tempers import Temper, temper_for
 from lautomata.packet.vectors import (
     Vectors,
     announce,
     checked_period,
     distance_by,
+    longest_period,
     new_vectors,
     take_map,
     take_vector,
@@ -67,7 +69,11 @@ def automata(a: float = 0.06, period: float | None = None, learning: bool = True
             (setting.model.hop_limit or 0) // 5,
         )
 
-    return Policy("automata", _draw, prepare=prepare, hear=_exchange, metric="delay", chances=_chances)
+    def timing(scales: Scales) -> Timing:
+        memory = max(LASTING * scales.typical_service, 2 * scales.crossing)
+        return Timing(longest_period(scales, period), memory, gradual=False)
+
+    return Policy("automata", _draw, prepare=prepare, hear=_exchange, metric="delay", chances=_chances, timing=timing)
 
 
 def _draw(view: View, own: _Own, packet: Record) -> int:

@@ -1,7 +1,7 @@
 """What packets, sources and links are like, and the time scales that follow from it."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from lautomata.network.graph import shortest_trees
 from lautomata.network.topology import Topology
 
 MAX_HOP_LIMIT = 60_000
+NEEDS = {"burst": ("sources", "bursty"), "peak": ("sources", "bursty"), "call_packets": ("protocol", "virtual-call")}
+"""The options that apply only if another has some value."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,12 @@ class Model:
     @property
     def bits(self) -> float:
         return 8.0 * self.packet_size
+
+    def applies(self, option: str) -> bool:
+        return option not in NEEDS or getattr(self, NEEDS[option][0]) == NEEDS[option][1]
+
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if self.applies(name)}
 
 
 class Scales(NamedTuple):

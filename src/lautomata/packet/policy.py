@@ -77,6 +77,17 @@ class Setting(NamedTuple):
     view: View
 
 
+class Timing(NamedTuple):
+    """How slowly a policy follows the load, in seconds. Runs are made long enough for that."""
+
+    period: float
+    """Between its updates."""
+    memory: float
+    """In which its measurements forget the past."""
+    gradual: bool = True
+    """Whether it also needs that long to move traffic off a crowded link."""
+
+
 def _no_state(setting: Setting) -> Floats:
     return np.zeros(1)
 
@@ -113,6 +124,8 @@ class Policy:
     """From `(view, own, node, destination)`, the weight of each arc out of the node, for reports."""
     foresee: Callable[[Setting, Conditions], None] | None = None
     """Told of every change at once. No real scheme could be; it is for yardsticks such as `optimal`."""
+    timing: Callable[[Scales], Timing] | None = None
+    """Without it, only the test for drift can tell that the policy has not settled."""
 
     def __post_init__(self) -> None:
         check_name("metric", self.metric, ("weight", "delay"))
@@ -129,12 +142,6 @@ def arcs_of(view: View, node: int) -> range:
 def wait_at(view: View, arc: int, now: float) -> float:
     """Return how long a packet would queue for an arc."""
     return max(float(view.ports[np.uint32(arc)].idle_at) - now, 0.0)
-
-
-@inlined
-def on_shortest_way(view: View, node: int, target: int, arc: int) -> bool:
-    way = view.map.length[arc] + view.map.onward[target, arc]
-    return bool(way < np.inf and way <= view.map.distance[target, node] * (1.0 + ROUNDING))
 
 
 @inlined

@@ -28,7 +28,7 @@ METER = np.dtype(
 _KNEE = 0.86
 """Past this utilisation the quote grows in a straight line. A steeper one sends traffic on ruinous detours."""
 _STRAINED = 0.8
-_RECENT, _LASTING = 600.0, 15_000.0
+_RECENT, LASTING = 600.0, 15_000.0
 """In service times."""
 
 
@@ -59,7 +59,7 @@ def measure(meter: Record, port: Record, period: float, wait: float) -> None:
     meter.watched += period
     meter.used += min(1.0, period / min(meter.window, meter.watched / 2.0)) * (sample - meter.used)
     meter.recent += min(1.0, period / min(_RECENT * port.service, meter.watched)) * (sample - meter.recent)
-    meter.backlog += min(1.0, period / min(_LASTING * port.service, meter.watched)) * (wait + 1e-30 - meter.backlog)
+    meter.backlog += min(1.0, period / min(LASTING * port.service, meter.watched)) * (wait + 1e-30 - meter.backlog)
 
 
 @inlined

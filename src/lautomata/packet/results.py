@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lautomata.estimates import Estimate, Estimates
-from lautomata.network.results import RoutingComparison, RoutingResult, settled, verdict
+from lautomata.network.results import NOT_SETTLED, RoutingComparison, RoutingResult, settling_time, verdict
 from lautomata.packet.forwarding import CAUSES
 from lautomata.packet.optimum import StaticOptimum
 from lautomata.summary import Chart, Summary, Table
@@ -76,7 +76,9 @@ class Comparison(RoutingComparison[Result]):
         elif self.optimum and not self.optimum.simulated and math.isfinite(self.optimum.delay):
             rows.append(["static optimum", seconds(self.optimum.delay), "0%", "", ""])
         table = Table(self._title(), ["policy", "mean delay", "packets lost", "median", "99th pct"], rows)
-        return Summary(self._finding(), [table, self._traffic_table(), *self._event_tables()], self._notes())
+        return Summary(
+            self._with_caveat(self._finding()), [table, self._traffic_table(), *self._event_tables()], self._notes()
+        )
 
     def to_dict(self) -> dict[str, Any]:
         if self.optimum is None:
@@ -85,6 +87,7 @@ class Comparison(RoutingComparison[Result]):
         optimum = {
             "delay": self.optimum.delay,
             "loss": simulated.loss.mean if simulated else 0.0 if math.isfinite(formula.delay) else None,
+            "settled": simulated.settled if simulated else True,
             "method": "simulated" if simulated else "formula",
             "formula": {name: value for name, value in vars(formula).items() if name != "flows"},
         }
@@ -123,6 +126,8 @@ class Comparison(RoutingComparison[Result]):
             )
         if not math.isfinite(self.optimum.delay):
             return f"{lead} The load is at the edge of what any routing can carry."
+        if self.optimum.simulated and not self.optimum.simulated.settled:
+            return lead
         return f"{lead} That is {best.delay.mean / (self.optimum.delay or math.nan):.2f} times the static optimum's."
 
     def _traffic_table(self) -> Table:
@@ -140,9 +145,11 @@ class Comparison(RoutingComparison[Result]):
             rows = [
                 [
                     result.policy,
-                    f"{seconds(delay.before)}, {percent(loss.before)}",
-                    f"{seconds(delay.after)}, {percent(loss.after)}",
-                    settled(max(delay, loss, key=lambda each: math.inf if each.seconds is None else each.seconds)),
+                    f"{seconds(delay.before)}, {percent(loss.before)}" if delay.steady_before else NOT_SETTLED,
+                    f"{seconds(delay.after)}, {percent(loss.after)}" if delay.steady_after else NOT_SETTLED,
+                    settling_time(
+                        max(delay, loss, key=lambda each: math.inf if each.seconds is None else each.seconds)
+                    ),
                 ]
                 for result, (delay, loss) in zip(self, event, strict=True)
             ]
@@ -151,15 +158,9 @@ class Comparison(RoutingComparison[Result]):
         return tables
 
     def _notes(self) -> list[str]:
-        notes = [*self.network.notes, *self._unconnected_notes()]
-        if self.plan.warmup < self.plan.pace.settling // 2:
-            notes.append(
-                f"The warm-up of {self.plan.warmup:,} packets is too short for the queues to fill and the policies to "
-                f"learn. They need about {self.plan.pace.settling:,}."
-            )
-        return notes
+        return [*self.network.notes, *self._unconnected_notes(), *self._settling_notes()]
 
 
 def _row(name: str, result: Result) -> list[str]:
     tails = (seconds(result.measured.figures[figure].mean) for figure in ("delay_median", "delay_p99"))
-    return [name, seconds(result.delay), percent(result.loss), *tails]
+    return [name, result.worded("delay", seconds), result.worded("loss", percent), *tails]

@@ -7,22 +7,24 @@ import numpy as np
 
 import lautomata.packet.forwarding as loop
 from lautomata._compile import Bools, Floats, compiling
-from lautomata.errors import InputError, check_count
+from lautomata.errors import InputError
 from lautomata.estimates import stream
 from lautomata.network.learners import even_chances
 from lautomata.network.sampling import new_dice
 from lautomata.network.scenario import Conditions
-from lautomata.network.simulator import Simulator, Tally, name_ways, share, shares
+from lautomata.network.simulator import POLICY, TRAFFIC, Simulator, Tally, name_ways, share, shares
 from lautomata.network.topology import Topology
 from lautomata.packet.calls import STEP, new_calls
 from lautomata.packet.events import EVENT, NEWS, NONE, PACKET, UNUSED, Pool, calendar_of, grown, new_pool
 from lautomata.packet.model import Model, scales_of
 from lautomata.packet.news import first_map, new_desk
 from lautomata.packet.policy import PORT, Policy, Setting, View, post, schedule, wake
+from lautomata.packet.relaxation import mean_queues
 from lautomata.packet.traffic import Traffic
+from lautomata.resources import check_memory
 
 MAX_IN_FLIGHT = 30_000_000
-_MAX_BUFFERS = 2 * 10**9
+RARE_FIGURES = ("loss", *(f"loss_{cause}" for cause in loop.CAUSES), "out_of_order")
 
 
 class Simulation(Simulator):
@@ -34,7 +36,7 @@ class Simulation(Simulator):
         model = replace(model, hop_limit=model.hop_limit or 16 + 4 * int(hops[hops < np.inf].max()))
         self.policy, self.model, self._scales = policy, model, scales
         self._loop = loop.loop_for(policy, model.protocol, with_news=False)
-        self._traffic = Traffic(model, stream(seed, replication, 0))
+        self._traffic = Traffic(model, stream(seed, replication, TRAFFIC))
         ports = np.zeros(len(graph.tail), dtype=PORT)
         ports["service"], ports["propagation"] = scales.service, scales.propagation
         ports["head"], ports["up"] = graph.head, topology.up[graph.link]
@@ -45,15 +47,14 @@ class Simulation(Simulator):
             ports,
             first_map(topology, topology.length if policy.metric == "weight" else empty),
             p,
-            new_dice(stream(seed, replication, 1), len(network.nodes)),
+            new_dice(stream(seed, replication, POLICY), len(network.nodes)),
             events,
             calendar_of(events.records, 0.0, scales.hop_rate),
             np.zeros(2),
         )
-        check_count("the number of packets that all buffers hold", len(ports) * model.buffer, 0, _MAX_BUFFERS)
         self._works = loop.Works(
             ends=network.pairs,
-            departures=np.zeros((len(ports), model.buffer)),
+            departures=np.zeros((len(ports), 1)),
             steps=new_pool(STEP),
             calls=new_calls(
                 network.demand[: None if model.protocol == "virtual-call" else 0], len(ports), model.call_packets
@@ -103,6 +104,11 @@ class Simulation(Simulator):
         if self.policy.foresee and not (self.model.freeze_tables and self.clock):
             self.policy.foresee(self._setting, conditions)
 
+    def switch_traffic(self, rng: np.random.Generator) -> int:
+        self._traffic = Traffic(self.model, rng)
+        self._traffic.offer(self.conditions.demand, self.clock)
+        return 0
+
     def _switch_ports(self, up: Bools) -> None:
         ports, events = self._view.ports, self._view.events.records
         failing = (ports["up"] > 0) & ~up[self._view.graph.link]
@@ -146,6 +152,19 @@ class Simulation(Simulator):
         if pool.stock[1] < works.spare + events:
             self._view = self._view._replace(events=roomy(pool, works.spare + events + 256))
             self._lay_out_calendar()
+            self._lengthen_rings()
+
+    def _lengthen_rings(self) -> None:
+        """No queue can be longer than the pool of events, so a huge buffer needs a ring only as long as that."""
+        ports, rings = self._view.ports, self._works.departures
+        length = min(self.model.buffer, len(self._view.events.records))
+        if length > rings.shape[1]:
+            check_memory(8 * len(rings) * length, "the buffers", "Give a smaller --buffer, or less load.")
+            longer = np.zeros((len(rings), length))
+            for arc in np.flatnonzero(ports["idle_at"] > self.clock).tolist():
+                waiting = np.sort(rings[arc][rings[arc] > self.clock])
+                longer[arc, : len(waiting)], ports["place"][arc] = waiting, len(waiting)
+            self._works = self._works._replace(departures=longer)
 
     def _slice(self, until: float, arrivals: int) -> int:
         made, count, reached = self._block or (0, *self._traffic.fill(until, arrivals))
@@ -175,7 +194,16 @@ class Simulation(Simulator):
             "delays": ledger.delays.copy(),
             "feedback": self._view.feedback.copy(),
             "busy": ports["work"] - np.maximum(ports["idle_at"] - self.clock, 0.0),
+            "offered": ports["work"] + ports["refused"],
+            "waited": ports["waited"].copy(),
+            "packets": ports["packets"].astype(np.float64),
         }
+
+    def cluster_size(self, tally: Tally) -> float:
+        """A buffer that overflows goes on doing so for about as many packets as its queue is from empty, or full."""
+        model, queues = self.model, mean_queues(tally, self._scales.service)
+        lump = max(model.burst * (model.sources == "bursty"), model.call_packets * (model.protocol != "datagram"))
+        return 1 + 2 * (float(np.minimum(queues, model.buffer - queues).max(initial=0.0)) + lump)
 
     def pair_tally(self) -> Tally:
         return {"pairs": self._works.ledger.pairs.copy()}

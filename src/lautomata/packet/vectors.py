@@ -12,9 +12,11 @@ import numpy as np
 from lautomata._compile import Floats, inlined
 from lautomata.errors import check_number
 from lautomata.packet.events import Record
+from lautomata.packet.model import Scales
 from lautomata.packet.policy import REFUSE, Setting, View, arcs_of, send, wake
 
 _SERVICES = 30
+_CROSSINGS = 1.25
 
 
 class Vectors(NamedTuple):
@@ -35,11 +37,15 @@ def checked_period(period: float | None) -> float | None:
     return None if period is None else check_number("period", period, 1e-9)
 
 
+def longest_period(scales: Scales, period: float | None) -> float:
+    return max(period or scales.period(_SERVICES), _CROSSINGS * float(scales.propagation.max()))
+
+
 def new_vectors(setting: Setting, period: float | None) -> Vectors:
     """By default nodes announce every 30 service times, or less often on long links and in light traffic."""
     graph, scales, known = setting.topology.graph, setting.scales, setting.view.map
     periods = np.full(len(known.distance), period or scales.period(_SERVICES))
-    np.maximum.at(periods, graph.head, 1.25 * scales.propagation)
+    np.maximum.at(periods, graph.head, _CROSSINGS * scales.propagation)
     onward, empty = known.onward.T.copy(), known.distance.T.copy()
     return Vectors(periods, known.length.copy(), onward, onward.copy(), empty, np.zeros_like(empty))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lautomata.estimates import Estimate, Estimates, ceiling, estimates
+from lautomata.estimates import UNSEEN, Estimate, Estimates, ceiling, estimates, rare_estimates, widened
 from lautomata.study.definition import rival_axis
 from lautomata.study.sweep import Axis, Label, Outcome, Sweep
 
@@ -65,14 +65,33 @@ class Grid:
     def means(self, figure: str) -> list[Estimates]:
         """Return, for each rival, its estimate in each setting."""
         samples = self.samples(figure)
+        if is_share_lost(figure) and not np.isnan(clusters := self._clusters()).all():
+            return [rare_estimates(own.T, size) for own, size in zip(samples.swapaxes(0, 1), clusters, strict=True)]
         least = -math.inf if (samples < 0).any() else 0.0
         most = math.inf if (samples > 1).any() else ceiling(figure)
-        return [estimates(own.T, least, most) for own in samples.swapaxes(0, 1)]
+        found = [estimates(own.T, least, most) for own in samples.swapaxes(0, 1)]
+        return [_without_false_certainty(each) for each in found] if most == 1 else found
+
+    def _clusters(self) -> NDArray[np.float64]:
+        """Return, by rival and setting, what one cluster of losses adds to the mean. Older studies did not keep it."""
+        samples = self.samples("cluster_share").swapaxes(0, 1)
+        counts = np.count_nonzero(~np.isnan(samples), axis=2)
+        return np.asarray(np.nansum(samples, axis=2) / np.where(counts, counts, np.nan) ** 2)
 
     def differences(self, figure: str, baseline: str) -> dict[str, Estimates]:
         """Return each other rival less the baseline, replication by replication: they met the same random numbers."""
         by_rival = dict(zip(self.rivals, self.samples(figure).swapaxes(0, 1), strict=True))
-        return {name: estimates((own - by_rival[baseline]).T) for name, own in by_rival.items() if name != baseline}
+        unseen = dict(zip(self.rivals, UNSEEN * np.nan_to_num(self._clusters()) * is_share_lost(figure), strict=True))
+        return {
+            name: widened(estimates((own - by_rival[baseline]).T), unseen[baseline], unseen[name])
+            for name, own in by_rival.items()
+            if name != baseline
+        }
+
+    def unsettled(self) -> int:
+        """Return the number of combinations in which most replications did not reach their steady state."""
+        settled = self.samples("settled")
+        return int(np.count_nonzero((settled == 0).sum(axis=2) > (settled == 1).sum(axis=2)))
 
     def leads(self, figure: str) -> list[Lead]:
         sign = -1 if figure in self.most else 1
@@ -86,6 +105,16 @@ class Grid:
             Lead([name for name, leads in zip(self.rivals, column, strict=True) if leads], bool(sure))
             for column, sure in zip((means == least).T, clear, strict=True)
         ]
+
+
+def is_share_lost(figure: str) -> bool:
+    return figure == "blocking" or figure.split("_")[0] == "loss"
+
+
+def _without_false_certainty(found: Estimates) -> Estimates:
+    """Replications that all gave a share of 0, or of 1, tell nothing of how rare the exceptions are."""
+    unknown = (found.low == found.high) & np.isin(found.mean, (0.0, 1.0))
+    return Estimates(found.mean, np.where(unknown, np.nan, found.low), np.where(unknown, np.nan, found.high))
 
 
 def is_numeric(axis: Axis) -> bool:
@@ -110,12 +139,14 @@ def shown(figure: str, value: Estimate | float) -> str:
 
 
 def shown_gap(figure: str, gap: Estimate) -> str:
-    """Word a difference, whose interval is symmetric.
+    """Word a difference, with the longer reach of its interval.
 
     >>> shown_gap("blocking", Estimate(0.0123, 0.0046, 0.02))
     '+1.23% ± 0.77'
     """
-    reach = "" if gap.high is None else f" ± {_number((gap.high - gap.mean) * UNITS.get(figure, (1.0,))[0], 2)}"
+    reach = ""
+    if gap.low is not None and gap.high is not None:
+        reach = f" ± {_number(max(gap.high - gap.mean, gap.mean - gap.low) * UNITS.get(figure, (1.0,))[0], 2)}"
     return "+" * (gap.mean > 0) + shown(figure, gap.mean) + reach
 
 

@@ -19,7 +19,7 @@ from lautomata.study.sweep import Options, Sweep
 
 if TYPE_CHECKING:
     from lautomata.mapping.command import Command
-    from lautomata.network.replication import Experiment
+    from lautomata.network.experiment import Experiment
 
 Rows = list[dict[str, Any]]
 T = TypeVar("T")
@@ -111,11 +111,10 @@ class _Routing(Job):
         experiment, policy = self._prepared(options)
         plan = experiment.plan
         if self._is_new(options, "seed", "load", "calls", "packets", "duration", "warmup"):
-            experiment.starters[policy](0, 0)  # a policy may refuse a network
+            experiment.contenders[policy].start(0, 0)  # a policy may refuse a network
         if ".py" in (entry := options.get("policy", "")):
             read_bytes(self.places.path(f"{entry.rpartition('.py')[0]}.py"))
-        short = ["In some runs the warm-up is too short for the network to settle. Raise warmup, or leave it out."]
-        self._found(self.headline, [*plan.network.notes, *short * (plan.warmup < plan.pace.settling // 3)])
+        self._found(self.headline, plan.network.notes)
 
     def _run(self, options: Options, replication: int) -> Rows:
         experiment, policy = self._prepared(options)
@@ -126,7 +125,7 @@ class _Routing(Job):
         policy = options.get("policy", "automata")
         policies = self._policies or [policy]
         experiment = self._experiment(options | {"policy": policies, "seed": 0})
-        return experiment, list(experiment.starters)[policies.index(policy)]
+        return experiment, list(experiment.contenders)[policies.index(policy)]
 
     def _read(self, options: Options) -> dict[str, Any]:
         from lautomata.formats.routing import routing_arguments
@@ -139,7 +138,7 @@ class _Routing(Job):
         plain = {name: options.pop(name) for name in options.keys() & {"load", "calls", "packets", "warmup"}}
         prepare = import_module(f"lautomata.{self.package}.experiment").prepare
         experiment: Experiment = prepare(policies=policies, **self._arguments(options), **plain)
-        if len(experiment.starters) != len(policies):
+        if len(experiment.contenders) != len(policies):
             raise InputError("a policy's file defines several policies. List each of them as FILE.py:NAME.")
         return experiment
 

@@ -92,6 +92,7 @@ REFUSED = {
     "time": "a search in a study is bounded by work, so that it repeats exactly. Give iterations or evaluations.",
     "jobs": "the cores are no part of a study. Give --jobs on the command line.",
     "replications": "it is the same for every combination. Give it at the top of the file.",
+    "precision": "a study has a fixed number of replications. Raise that, or the length of a run.",
     "log": "a study keeps its own store, and resumes from that. Leave it out.",
     "drill": 'a study runs one experiment at a time. Give fail_link = "busiest", or sweep it.',
     "optimum": 'add the policy "optimal" to compare with the best static routing.',

@@ -123,6 +123,8 @@ class Result(Reportable):
         findings = [self._finding(figure) for figure in self.figures]
         if broken := sum(row.get("feasible") == 0 or row.get("front_size") == 0 for row in self.rows):
             findings.append(f"{counted(broken, 'run')} found nothing within the limits.")
+        if unsettled := self._grid.unsettled():
+            findings.append(f"The steady state was not reached in {counted(unsettled, 'combination')}.")
         findings += [f"{counted(len(self.failures), 'run')} failed."] * bool(self.failures)
         return Summary(" ".join(filter(None, findings)) or "No run has given a figure.", tables, self._notes())
 
@@ -213,6 +215,8 @@ class Result(Reportable):
         notes = list(self.notes[:20])
         if self._grid.replications == 1:
             notes.append("With one replication there are no intervals. Set replications to get them.")
+        if self._grid.unsettled():
+            notes.append('In the runs that results.csv does not mark "settled" the warm-up is too short. Raise warmup.')
         if self._sweep.job == "trade":
             notes.append("A run's figure is the best on its front. results.csv has every design of each front.")
         if self._sweep.job == "packet":
