@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
 from threading import Event
 from typing import TypeVar
 
 from lautomata.errors import check_count
+from lautomata.interrupts import HeldInterrupts, interruptibly
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -37,12 +39,18 @@ def run_all(work: Callable[[Item, Event], Outcome], items: Iterable[Item], jobs:
     workers = min(count_jobs(jobs), len(pieces))
     if workers <= 1:
         return [work(piece, stop) for piece in pieces]
-    pool = ThreadPoolExecutor(workers)
-    try:
-        futures = [pool.submit(work, piece, stop) for piece in pieces]
-        for finished in wait(futures, return_when=FIRST_EXCEPTION).done:
-            finished.result()
-        return [future.result() for future in futures]
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
+    # Ctrl-C inside the executor's own waiting can leave a lock held for good. This queue has none.
+    ended: SimpleQueue[Future[Outcome]] = SimpleQueue()
+    with HeldInterrupts():
+        pool = ThreadPoolExecutor(workers)
+        try:
+            futures = [pool.submit(work, piece, stop) for piece in pieces]
+            for future in futures:
+                future.add_done_callback(ended.put)
+            for _ in futures:
+                interruptibly(ended.get).result()
+            return [future.result() for future in futures]
+        finally:
+            stop.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+            interruptibly(pool.shutdown)

@@ -135,7 +135,10 @@ class Router(Generic[Choice]):
                 raise NoChoiceError("the router has no enabled choice. Add or enable one.")
             ticket._seat = seat = self._seats[column]
         finally:
-            lock.release()
+            try:  # noqa: SIM105
+                lock.release()
+            except RuntimeError:  # Ctrl-C came while it was waiting for the lock
+                pass
         ticket.choice = seat.choice
         ticket._router = self
         return ticket
@@ -165,7 +168,10 @@ class Router(Generic[Choice]):
             if column >= 0:
                 report(self._state, column, start, now, latency)
         finally:
-            lock.release()
+            try:  # noqa: SIM105
+                lock.release()
+            except RuntimeError:  # Ctrl-C came while it was waiting for the lock
+                pass
 
     def cancel(self, ticket: Ticket[Choice]) -> None:
         """End a request that says nothing about its choice, such as one that was never sent."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lautomata._compile import Floats
 from lautomata.errors import InputError, check_count, check_number, located
+from lautomata.interrupts import HeldInterrupts, raise_held
 from lautomata.network.model import Network
 from lautomata.network.scenario import Conditions, Incident, LinkFailure, conditions_at
 from lautomata.network.topology import Topology
@@ -38,7 +39,9 @@ class Simulator(ABC):
         if seconds is None and arrivals is None:
             raise InputError("say how far to advance: give seconds, arrivals or both.")
         until = math.inf if seconds is None else self.clock + check_number("seconds", seconds)
-        self.run(until, UNLIMITED if arrivals is None else check_count("arrivals", arrivals), lambda _: None)
+        most = UNLIMITED if arrivals is None else check_count("arrivals", arrivals)
+        with HeldInterrupts():  # Ctrl-C waits for the end of a slice, so that the run can go on afterwards
+            self.run(until, most, lambda _: raise_held())
 
     def start(self, incident: Incident) -> None:
         """Let a failure or an overload begin now."""
