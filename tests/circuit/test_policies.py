@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lautomata import InputError, Network, read_network
 from lautomata.automata.moves import reward
 from lautomata.automata.rules import own_rule
-from lautomata.circuit import POLICIES, Policy, compare, erlang_b, simulate, start
+from lautomata.circuit import POLICIES, compare, erlang_b, simulate, start
 from lautomata.circuit.prices import _LEVELS, _improve
 from lautomata.network import Link, LinkFailure, Node, NodeFailure, Overload, telephone_network, trunk_groups
 
@@ -145,10 +145,3 @@ def halfhearted(p, action, beta, uniform, parameters, memory):
 def test_thesis_takes_any_rule(rule):
     result = simulate(trunk_groups([1, 50], 10), "thesis", rule=rule, calls=50_000, replications=1, seed=1)
     assert result.probabilities("A", "B")["A - B (2)"] > 0.9
-
-
-def test_a_policy_that_names_a_path_it_does_not_have_loses_the_call():
-    def wild(view, own, pair):
-        return 10**9, 1
-
-    assert simulate(trunk_groups(), Policy("wild", wild), calls=1_000, seed=1).blocking.mean == 1

@@ -1,13 +1,14 @@
 """Learners to drive from Python, a step at a time: one automaton, or a team."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lautomata._compile import Bools, Floats
+from lautomata._compile import Bools, Floats, has_users_code
 from lautomata.automata.checks import check_distributions
 from lautomata.automata.moves import draw, nth_available, restore, restrict
 from lautomata.automata.rules import Rule, make_rule
@@ -30,7 +31,8 @@ class Learner(Protocol):
 def uniforms(seed: int | None) -> Iterator[float]:
     """Return an endless supply of uniform numbers. They are drawn in blocks, as single draws are slow."""
     generator = stream(settle_seed(seed))
-    return (uniform for _ in iter(int, 1) for uniform in generator.random(128).tolist())
+    # Ctrl-C would end a Python generator for good, and cannot reach these iterators.
+    return chain.from_iterable(map(np.ndarray.tolist, map(generator.random, repeat(128))))
 
 
 def check_step(action: int, beta: float, actions: int) -> tuple[int, float]:
@@ -69,6 +71,7 @@ class Automaton:
         self._memory = np.zeros(self._rule.memory_size(len(self._p)))
         self._uniforms = uniforms(seed)
         self._available: Bools | None = None
+        self._may_fail = has_users_code(self._rule.update)
 
     @property
     def rule(self) -> Rule:
@@ -109,6 +112,17 @@ class Automaton:
     def update(self, action: int, beta: float) -> None:
         """Learn that `action` drew the response `beta`."""
         action, beta = self.check(action, beta)
+        if not self._may_fail:
+            self._step(action, beta)
+            return
+        before = self._p.copy(), self._memory.copy()
+        try:
+            self._step(action, beta)
+        except Exception:
+            self._p, self._memory = before
+            raise
+
+    def _step(self, action: int, beta: float) -> None:
         rule, mask, uniform = self._rule, self._available, next(self._uniforms)
         if mask is None or callable(rule.memory):
             rule.update(self._p, action, beta, uniform, rule.parameters, self._memory)

@@ -6,6 +6,10 @@ from numpy.typing import ArrayLike
 from lautomata._compile import Floats
 from lautomata.errors import InputError, check_number
 
+SUM_TOLERANCE = 1e-6
+ROUNDING = 1e-9
+"""A probability may come out so far below 0."""
+
 
 def check_numbers(
     what: str, values: ArrayLike, *, low: float = 0.0, high: float = 1.0, dimensions: int = 1, least: int = 1
@@ -27,7 +31,7 @@ def check_distributions(what: str, values: ArrayLike, *, dimensions: int = 1) ->
     """Return `values` if each innermost list holds probabilities that sum to 1."""
     array = check_numbers(what, values, dimensions=dimensions)
     sums = array.sum(axis=-1, keepdims=True)
-    for place in np.argwhere(abs(sums - 1.0) > 1e-6)[:1]:
+    for place in np.argwhere(abs(sums - 1.0) > SUM_TOLERANCE)[:1]:
         row = "".join(f"[{index}]" for index in place[:-1])
         raise InputError(f"{what}{row} sums to {sums[tuple(place)]:g}, but must sum to 1.")
     scaled: Floats = array / sums

@@ -12,6 +12,7 @@ import numpy as np
 
 from lautomata._compile import Floats, Ints, specialise
 from lautomata.automata.chance import KEYS, uniform_at
+from lautomata.automata.checks import ROUNDING, SUM_TOLERANCE
 from lautomata.automata.environments import Environment, Respond
 from lautomata.automata.moves import draw
 from lautomata.automata.rules import Rule, Update
@@ -98,13 +99,12 @@ def _run_batch(
             if stop.is_set():
                 raise InterruptedError
             last = min(first + longest, end)
-            if not 0.0 <= (beta := advance(first, last, *arguments, *watch)) <= 1.0:
-                raise InputError(f"environment {environment.name} gave the response {beta}. Keep responses in [0, 1].")
+            environment.checked(advance(first, last, *arguments, *watch))
             advanced(runs * (last - first))
         paid[-1], counted = paid[-1] + responses.sum() - counted, responses.sum()
         if end in moments:
             paid.append(0.0)
-            _check_distributions(rule, p)
+            _check_distributions(plan, p)
             sums.append(p.sum(axis=0))
             squares.append((p * p).sum(axis=0))
     penalties = state[:, : actions * environment.shows_penalties].copy()
@@ -112,9 +112,12 @@ def _run_batch(
     return Runs(counts, responses, converged, adjusted, p, penalties, *by_moment)
 
 
-def _check_distributions(rule: Rule, p: Floats) -> None:
-    if not (p.min() >= -1e-9 and abs(p.sum(axis=1) - 1.0).max() < 1e-6):
-        raise InputError(f"rule {rule.name} left probabilities that are negative, not finite or do not sum to 1.")
+def _check_distributions(plan: Plan, p: Floats) -> None:
+    if not (p.min() >= -ROUNDING and abs(p.sum(axis=1) - 1.0).max() < SUM_TOLERANCE):
+        raise InputError(
+            f"rule {plan.rule.name} in environment {plan.environment.name} left probabilities that are negative, "
+            "not finite or do not sum to 1. An environment may only read them."
+        )
 
 
 def _advance(

@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lautomata._compile import Floats, inlined, small
+from lautomata._compile.users import compile_own
 from lautomata.automata.automaton import uniforms
 from lautomata.automata.chance import key_from, uniform_at
 from lautomata.automata.checks import check_distributions, check_numbers
-from lautomata.automata.rules import compile_own
 from lautomata.errors import InputError, check_count, check_name, refuse_idle
 
 Respond = Callable[[int, Floats, int, float, Floats, Floats], float]
@@ -58,9 +58,15 @@ class Environment:
             action, p = check_count("action", action, 0, self.actions - 1), check_distributions("p", p)
             if len(p) != self.actions:
                 raise InputError(f"p has {len(p)} probabilities, but there are {self.actions} actions.")
-            return self.respond(action, p, next(steps), next(supply), self.parameters, state)
+            return self.checked(self.respond(action, p, next(steps), next(supply), self.parameters, state))
 
         return answer
+
+    def checked(self, beta: float) -> float:
+        """Return a response that this environment gave, if it lies in [0, 1]."""
+        if not 0.0 <= beta <= 1.0:
+            raise InputError(f"environment {self.name} gave the response {beta}. Keep responses in [0, 1].")
+        return beta
 
 
 def stationary(penalties: ArrayLike, *, responses: str = "p", levels: int | None = None) -> Environment:

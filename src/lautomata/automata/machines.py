@@ -71,10 +71,6 @@ def transitional(rule: str | Rule = "lri") -> Rule:
     if not inner.memoryless:
         raise InputError(f"rule {inner.name} has a memory of its own, so cannot update rows. Use one such as lri.")
     update = specialise(_transitional, row_rule=inner.update)
-    # Loops that inline it are cached by these two names.
-    update.__name__ = f"transitional_{inner.update.__name__}"
-    if not inner.update.__module__.startswith("lautomata."):
-        update.__module__ = inner.update.__module__
     return Rule(f"transitional-{inner.name}", update, inner.parameters, inner.settings, _transitional_size, False)
 
 

@@ -21,13 +21,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lautomata._compile import Floats
+from lautomata._compile.users import compile_own, refuse
 from lautomata.automata import updates
-from lautomata.automata.checks import check_numbers
+from lautomata.automata.checks import ROUNDING, SUM_TOLERANCE, check_numbers
 from lautomata.errors import InputError, check_count, check_name, check_number
 
 Update = Callable[[Floats, int, float, float, Floats, Floats], None]
 
 MAX_ACTIONS = 10_000_000
+_ARRAY = numba.float64[::1]
+_UPDATE_TYPES = _ARRAY, numba.int64, numba.float64, numba.float64, _ARRAY, _ARRAY
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,6 +172,7 @@ def own_rule(update: Update, parameters: ArrayLike = (), *, memory: int = 0, nam
     """Compile a function of `(p, action, beta, uniform, parameters, memory)` into a rule.
 
     It may use what Numba compiles, the functions of `moves` included. `memory` is its floats for each action.
+    A step that leaves `p` no distribution raises `InputError`.
 
     >>> from lautomata.automata.moves import reward
     >>> def cautious(p, action, beta, uniform, parameters, memory):
@@ -177,10 +181,11 @@ def own_rule(update: Update, parameters: ArrayLike = (), *, memory: int = 0, nam
     'cautious'
     """
     numbers = check_numbers("parameters", parameters, low=-np.inf, high=np.inf, least=0)
-    array = numba.float64[::1]
-    compiled = compile_own(update, array, numba.int64, numba.float64, numba.float64, array, array)
+    compiled = compile_own(update, *_UPDATE_TYPES)
+    name = name or compiled.__name__
+    checked = compile_own(_checked(compiled, name), *_UPDATE_TYPES, allocates=False)
     settings = MappingProxyType({"parameters": numbers.tolist()})
-    return Rule(name or compiled.__name__, compiled, numbers, settings, check_count("memory", memory, 0, 10_000))
+    return Rule(name, checked, numbers, settings, check_count("memory", memory, 0, 10_000))
 
 
 def general_rule(
@@ -207,19 +212,25 @@ def general_rule(
     return own_rule(general, name=name)
 
 
-def compile_own(function: Callable[..., Any], *argument_types: Any) -> Any:
-    """Compile a user's function so that lean code can call it. Unlike ours it may allocate, and checks its indices."""
-    try:
-        compiled = numba.njit(_nrt=True, boundscheck=True, error_model="numpy")(getattr(function, "py_func", function))
-        if not numba.config.DISABLE_JIT:
-            compiled.compile(argument_types)
-    except (numba.NumbaError, TypeError) as error:
-        raise InputError(
-            f"Numba cannot compile {getattr(function, '__name__', function)} as a function of {len(argument_types)} "
-            f"arguments. Keep to numbers, arrays and compiled functions. It says: {error}"
-        ) from None
-    compiled.__module__ = "user"  # wherever it was defined, loops that inline it must stay off the disk
-    return compiled
+def _checked(update: Update, name: str) -> Update:
+    """Return a user's update, followed by a check of what it left. Every learner that takes the rule gets both."""
+    left = f"rule {name.replace('{', '{{').replace('}', '}}')} left probabilities"
+    bad_one = f"{left} of which number {{}} is {{}}. Keep each from 0 to 1."
+    bad_sum = f"{left} that sum to {{}}. Keep their sum at {{}}."
+
+    def checked(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
+        update(p, action, beta, uniform, parameters, memory)
+        total = 0.0
+        for other in range(len(p)):
+            if not p[other] >= 0.0:
+                if not p[other] >= -ROUNDING:
+                    refuse(bad_one, other, p[other])
+                p[other] = 0.0
+            total += p[other]
+        if not abs(total - 1.0) < SUM_TOLERANCE:
+            refuse(bad_sum, total, 1.0)
+
+    return checked
 
 
 def _best_takes_all(floor: float, penalties: Floats) -> Floats:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from lautomata._compile import Floats, Ints, Ints32, compiling, lean
+from lautomata._compile import Floats, Ints, Ints32, lean
 from lautomata.circuit.policy import Policy, View
 from lautomata.circuit.switching import Ledger, Trail, drop_calls, loop_for
 from lautomata.circuit.traffic import Traffic
@@ -159,10 +159,9 @@ class Simulation(Simulator):
         lacking = np.maximum((len(self._traffic.slots), self._longest + 1), self._routes.shape) - self._routes.shape
         if lacking.any():
             self._routes = np.pad(self._routes, [(0, lacking[0]), (0, lacking[1])])
-        with compiling(f"policy {self.policy.name}"):
-            blocked, attempts = self._loop(
-                self._view, self._own, self._trail, self._routes, self._ledger, self._traffic.block, events, reached
-            )
+        blocked, attempts = self._loop(
+            self._view, self._own, self._trail, self._routes, self._ledger, self._traffic.block, events, reached
+        )
         self.clock, self._offered = reached, self._offered + arrived
         self._blocked, self._attempts = self._blocked + blocked, self._attempts + attempts
         return arrived

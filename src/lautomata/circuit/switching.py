@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lautomata._compile import Bools, Floats, Ints, Ints32, bind, inlined, lean, slicer, specialise
+from lautomata._compile.users import guarded
+from lautomata.circuit.checks import with_checks
 from lautomata.circuit.policy import Policy, View, links_of
 from lautomata.circuit.traffic import END, Block
+from lautomata.errors import located
 
 Route = NDArray[Any]
 """A call's number of links, then the links."""
@@ -45,11 +48,13 @@ class Trail(NamedTuple):
 
 
 def loop_for(policy: Policy) -> Callable[..., tuple[int, int]]:
+    with located(f"policy {policy.name}"):
+        policy = with_checks(policy)
     if policy.control == "source":
         connector = bind(_connect_at_source, choose=policy.choose)
     else:
         connector = bind(_connect_by_hops, choose=policy.choose, learn=policy.learn)
-    return specialise(_switch, connect=connector, tick=policy.tick)
+    return guarded(specialise(_switch, connect=connector, tick=policy.tick), f"policy {policy.name}")
 
 
 def _switch(

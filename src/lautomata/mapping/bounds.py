@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lautomata._compile import Floats, kernel
+from lautomata._compile import Floats, lean
 from lautomata.mapping.graph import Graph
 from lautomata.mapping.heuristics import time_left
 from lautomata.mapping.metrics import (
@@ -74,11 +74,13 @@ def machine_prices(times: Floats) -> Floats:
     speed = allowed.sum(axis=0) / np.maximum(times.sum(axis=0, where=allowed), 1e-200)
     prices = np.maximum(speed / speed.sum(), 1e-12)
     prices /= prices.sum()
-    return _raise_prices(times, prices, prices.copy(), np.empty(len(prices)), min(400, _WORK // times.size))
+    best: Floats = prices.copy()
+    _raise_prices(times, prices, best, np.empty(len(prices)), min(400, _WORK // times.size))
+    return best
 
 
-@kernel
-def _raise_prices(times: Floats, prices: Floats, best: Floats, load: Floats, rounds: int) -> Floats:
+@lean
+def _raise_prices(times: Floats, prices: Floats, best: Floats, load: Floats, rounds: int) -> None:
     highest = 0.0
     for done in range(rounds):
         value = total = 0.0
@@ -101,4 +103,3 @@ def _raise_prices(times: Floats, prices: Floats, best: Floats, load: Floats, rou
         for machine in range(len(load)):
             prices[machine] /= total
         highest = max(highest, value)
-    return best

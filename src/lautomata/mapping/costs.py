@@ -1,12 +1,9 @@
 """The compiled measurement of a schedule, and its cost under weights and limits."""
 
-from typing import Any, NamedTuple
-
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from typing import NamedTuple
 
 from lautomata._compile import Floats, Ints, inlined, lean, small
+from lautomata._compile.intrinsics import call_metric
 from lautomata.mapping.graph import Graph, Plan
 from lautomata.mapping.metrics import (
     BUILT_IN,
@@ -74,9 +71,7 @@ def measure(graph: Graph, goal: Goal, plan: Plan, makespan: float, gauge: Gauge)
     for index in range(len(goal.own)):
         copy = gauge.copy
         copy_plan(plan, copy)
-        values[BUILT_IN + index] = _call(
-            goal.own[index], copy.machine.ctypes, copy.start.ctypes, copy.end.ctypes, len(copy.end)
-        )
+        values[BUILT_IN + index] = call_metric(goal.own[index], copy.machine, copy.start, copy.end)
     return cost_of(goal, values)
 
 
@@ -97,16 +92,3 @@ def copy_plan(source: Plan, target: Plan) -> None:
         target.machine[task], target.order[task] = source.machine[task], source.order[task]
     for task in range(len(source.order)):
         target.start[task], target.end[task] = source.start[task], source.end[task]
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _call(typing: Any, address: Any, machine: Any, start: Any, end: Any, tasks: Any) -> Any:
-    """Call a C function by its address. So one cached kernel serves any metrics, compiled or in Python."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        target, *rest = arguments
-        kind = ir.FunctionType(ir.DoubleType(), [argument.type for argument in rest])
-        return builder.call(builder.inttoptr(target, kind.as_pointer()), rest)
-
-    pointer = types.CPointer(types.float64)
-    return types.float64(types.int64, types.CPointer(types.int64), pointer, pointer, types.int64), generate

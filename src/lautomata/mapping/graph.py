@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lautomata._compile import Floats, Ints, kernel
+from lautomata._compile import Floats, Ints, lean
 from lautomata.mapping.problem import Problem
 
 
@@ -62,7 +62,8 @@ def flatten(problem: Problem) -> Graph:
         return np.searchsorted(ends[grouped], np.arange(tasks + 1)), others[grouped], size[grouped]
 
     inward, outward = edges_into(target, source), edges_into(source, target)
-    order = _topological(np.diff(inward[0]), outward[0], outward[1], np.empty(tasks, dtype=np.int64))
+    order = np.empty(tasks, dtype=np.int64)
+    _topological(np.diff(inward[0]), outward[0], outward[1], order)
     bare = Graph(unset, Side(*inward, unset, unset, order), Side(*outward, unset, unset, order[::-1].copy()))
     return bare.on(problem.times, np.array(problem.bandwidth))
 
@@ -75,8 +76,8 @@ def _delays(bandwidth: float | Floats, machines: int) -> Floats:
     return np.divide(1.0, bandwidth, out=np.zeros((machines, machines)), where=~np.eye(machines, dtype=np.bool_))
 
 
-@kernel
-def _topological(waiting: Ints, first: Ints, child: Ints, order: Ints) -> Ints:
+@lean
+def _topological(waiting: Ints, first: Ints, child: Ints, order: Ints) -> None:
     count = 0
     for task in range(len(waiting)):
         if waiting[task] == 0:
@@ -88,4 +89,3 @@ def _topological(waiting: Ints, first: Ints, child: Ints, order: Ints) -> Ints:
             if waiting[child[edge]] == 0:
                 order[count] = child[edge]
                 count += 1
-    return order

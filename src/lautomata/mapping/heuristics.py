@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lautomata._compile import Floats, Ints, kernel
+from lautomata._compile import Floats, Ints, kernel, lean
 from lautomata.mapping.graph import Graph, Plan, Side, new_plan
 from lautomata.mapping.placing import EARLIEST, Guide, Scoring, new_bench, place
 
@@ -101,13 +101,13 @@ def by_priority(side: Side, priority: Floats) -> Ints:
     """Return the tasks by falling priority, each as soon after its parents as its priority allows."""
     # Priorities that differ only by rounding are ties, and go to the task that is listed first.
     ranking = np.argsort(-np.round(priority / (priority.max() or 1.0), 12), kind="stable")
-    return _ready_first(
-        side, ranking, np.argsort(ranking), np.empty_like(ranking), np.empty((2, len(ranking)), np.int64)
-    )
+    order = np.empty_like(ranking)
+    _ready_first(side, ranking, np.argsort(ranking), order, np.empty((2, len(ranking)), np.int64))
+    return order
 
 
 @kernel
-def _ready_first(side: Side, ranking: Ints, rank: Ints, order: Ints, waiting: Ints) -> Ints:
+def _ready_first(side: Side, ranking: Ints, rank: Ints, order: Ints, waiting: Ints) -> None:
     """Go down the `ranking`. A task that lacks a parent waits for it, and those set free go first, by rank."""
     waiter, next_waiter = waiting[0], waiting[1]
     for task in range(len(order)):
@@ -130,7 +130,6 @@ def _ready_first(side: Side, ranking: Ints, rank: Ints, order: Ints, waiting: In
             while freed >= 0:
                 heapq.heappush(free, rank[freed])
                 freed = next_waiter[freed]
-    return order
 
 
 def _mean_times(times: Floats) -> Floats:
@@ -160,11 +159,13 @@ def time_left(times: Floats, side: Side, delay: float) -> Floats:
 
 
 def _longest(times: Floats, side: Side, delay: float, may_stay: bool) -> Floats:
-    return _fill_longest(times, side, delay, may_stay, side.release.copy(), np.empty(len(times)))
+    table = side.release.copy()
+    _fill_longest(times, side, delay, may_stay, table, np.empty(len(times)))
+    return table
 
 
-@kernel
-def _fill_longest(times: Floats, side: Side, delay: float, may_stay: bool, table: Floats, soonest: Floats) -> Floats:
+@lean
+def _fill_longest(times: Floats, side: Side, delay: float, may_stay: bool, table: Floats, soonest: Floats) -> None:
     for task in side.order:
         for edge in range(side.first[task], side.first[task + 1]):
             parent = side.parent[edge]
@@ -175,4 +176,3 @@ def _fill_longest(times: Floats, side: Side, delay: float, may_stay: bool, table
         soonest[task] = math.inf
         for machine in range(times.shape[1]):
             soonest[task] = min(soonest[task], table[task, machine] + times[task, machine])
-    return table

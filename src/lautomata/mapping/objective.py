@@ -1,12 +1,14 @@
 """What a schedule is to achieve: a weighted mix of metrics, within hard limits."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
 from lautomata._compile import Floats, Ints
 from lautomata.errors import InputError, check_kind, check_name, check_number
+from lautomata.interrupts import uninterrupted
 from lautomata.mapping import costs
 from lautomata.mapping.costs import Gauge, Goal, measure
 from lautomata.mapping.graph import Graph, new_plan
@@ -27,6 +29,7 @@ from lautomata.wording import counted
 
 Minimize = str | Iterable[str] | Mapping[str, float]
 """One metric, several of equal weight, or each with its weight."""
+Outcome = TypeVar("Outcome")
 
 
 def shares(minimize: Minimize, known: Collection[str] | None = None) -> dict[str, float]:
@@ -98,18 +101,21 @@ class Objective:
     def values(self, built: Built) -> Floats:
         """Return every metric, in the order of `names`."""
         gauge = self.new_gauge()
-        measure(self.graph, self.goal, built.plan, built.makespan, gauge)
-        self.check(gauge)
+        self.run(measure, gauge, self.graph, self.goal, built.plan, built.makespan, gauge)
         return gauge.values
 
     def cost(self, built: Built) -> float:
         return costs.cost_of(self.goal, self.values(built))
 
-    def check(self, gauge: Gauge) -> None:
-        """Raise the error of a user's metric that failed in the last measurement."""
+    def run(self, kernel: Callable[..., Outcome], gauge: Gauge, *arguments: Any) -> Outcome:
+        """Call a kernel that measures into `gauge`, and raise the error of any user's metric that failed in it."""
+        if not self._own:
+            return kernel(*arguments)
+        outcome = (uninterrupted(kernel) if any(metric.in_python for metric in self._own) else kernel)(*arguments)
         for metric, value in zip(self._own, gauge.values[BUILT_IN:], strict=True):
             if math.isnan(value):
                 raise metric.explain()
+        return outcome
 
     def pressure(self) -> Floats:
         """Return what a unit of each metric is roughly worth, in units of makespan. A limit counts as a weight of 1."""

@@ -13,6 +13,7 @@ from numpy.random import Generator
 
 from lautomata._compile import Floats
 from lautomata.estimates import stream
+from lautomata.interrupts import HeldInterrupts, raise_held
 from lautomata.mapping.balancing import balanced
 from lautomata.mapping.budget import Account, Budget
 from lautomata.mapping.graph import Graph, Plan, new_plan
@@ -95,12 +96,14 @@ def shorten(objective: Objective, start: Built, steps: int, rng: Generator, unti
     graph, goal, allowed = objective.graph, objective.goal, np.isfinite(objective.graph.times)
     terms, cost = _terms(objective, start, LEARNING, -math.inf), start.makespan * goal.weight[MAKESPAN]
     walker = _new_walker(objective, _Runner(cost, start, allowed / allowed.sum(axis=1, keepdims=True)))
-    for stage in range(_STAGES):
-        if perf_counter() < until:
-            heat = _heat(terms, stage / _STAGES, 0.8)
-            if not heat.annealing:
-                walker = _new_walker(objective, _best_of(walker))
-            walk(graph, goal, terms, heat, walker, (steps + stage) // _STAGES, rng)
+    with HeldInterrupts():  # once for all the stages, which may be very short
+        for stage in range(_STAGES):
+            raise_held()
+            if perf_counter() < until:
+                heat = _heat(terms, stage / _STAGES, 0.8)
+                if not heat.annealing:
+                    walker = _new_walker(objective, _best_of(walker))
+                walk(graph, goal, terms, heat, walker, (steps + stage) // _STAGES, rng)
     return min(start, forwards(graph, _best_of(walker).built), key=lambda built: built.makespan)
 
 
@@ -198,8 +201,7 @@ class _Race:
             if was_annealing and not heat.annealing:
                 walker = leg.walker = _new_walker(self.objective, leg.outcome())
             was_annealing = heat.annealing
-            leg.steps += walk(graph, goal, terms, heat, walker, steps, rng)
-            self.objective.check(walker.gauge)
+            leg.steps += self.objective.run(walk, walker.gauge, graph, goal, terms, heat, walker, steps, rng)
             if not leg.history or walker.best.facts[COST] < leg.history[-1][1]:
                 leg.history.append((leg.steps, walker.best.facts[COST]))
             if self.progress:

@@ -67,9 +67,7 @@ def slides(
     play, interrupted = specialise(_play, _update=rule.update), False
 
     def advance(steps: int) -> int:
-        taken: int = play(graph, objective.goal, team, plan, best, gauge, bench, enough, steps, rng)
-        objective.check(gauge)
-        return taken
+        return objective.run(play, gauge, graph, objective.goal, team, plan, best, gauge, bench, enough, steps, rng)
 
     done = advance(1)
     history = [(done, float(team.facts[_BEST_COST]))]

@@ -125,7 +125,7 @@ def _find_paths(graph: Graph, metrics: tuple[Metric, Metric], pairs: Ints, work:
                 signature, known = 1, False
                 for place in range(work.hops[path]):
                     found.links[used + place] = graph.link[work.arcs[path, place]]
-                    signature = (signature * 1_000_003 + work.arcs[path, place] + 1) % 4_294_967_291
+                    signature = (signature * 1_000_003 + int(work.arcs[path, place]) + 1) % 4_294_967_291
                 for earlier in range(number * turn):
                     known |= found.signature[pair, earlier] == signature
                 if not known:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lautomata._compile import Floats, Ints32, inlined, kernel
+from lautomata._compile import Floats, Ints32, inlined, lean
 from lautomata.automata.chance import STRIDE, mixed
 
 Dice = NDArray[np.uint64]
@@ -40,18 +40,23 @@ class AliasTable(NamedTuple):
     other: Ints32
 
 
-@kernel
 def alias_table(weights: Floats) -> AliasTable:
     """Return the table with which `pick` draws each index in proportion to its weight."""
+    table = AliasTable(np.empty(len(weights)), np.empty(len(weights), dtype=np.int32))
+    _fill_columns(weights, table.keep, table.other, np.empty_like(table.other))
+    return table
+
+
+@lean
+def _fill_columns(weights: Floats, keep: Floats, other: Ints32, stacks: Ints32) -> None:
     size, total = len(weights), 0.0
     heaviest = 0
     for index in range(size):
         total += weights[index]
         if weights[index] > weights[heaviest]:
             heaviest = index
-    keep, other = np.empty(size), np.empty(size, dtype=np.int32)
     # Columns that are too light stack up from the front, and those too heavy from the back.
-    stacks, light, heavy = np.empty(size, dtype=np.int32), 0, size
+    light, heavy = 0, size
     for index in range(size):
         keep[index], other[index] = weights[index] * size / total, heaviest
         if keep[index] < 1.0:
@@ -67,7 +72,6 @@ def alias_table(weights: Floats) -> AliasTable:
             stacks[light - 1], heavy = large, heavy + 1
         else:
             light -= 1
-    return AliasTable(keep, other)
 
 
 @inlined

@@ -18,9 +18,9 @@ from lautomata.packet.policy import (
     arcs_of,
     flood,
     leads_nearer,
-    send,
+    post,
+    set_timer,
     wait_at,
-    wake,
 )
 from lautomata.packet.vectors import (
     Vectors,
@@ -146,8 +146,8 @@ def _report(view: View, own: _LinkState, event: Record) -> None:
         _first_arcs(view.graph, own.length, own.zeros, own.search, int(node), own.arc)
     if event.kind == TIMER:
         turn = int(event.time / own.period * _TURNS + 0.5)
-        wake(view, node, (turn + 1) * own.period / _TURNS)
-        if (turn + node) % _TURNS:
+        set_timer(view, node, (turn + 1) * own.period / _TURNS)
+        if (turn + int(node)) % _TURNS:
             return
         event.subject, event.value = node, own.edition[node, node] + 1
         for arc in arcs_of(view, node):
@@ -214,7 +214,8 @@ def _answer(view: View, own: _Estimates, packet: Record) -> None:
     rest = 0.0 if packet.node == packet.target else _best_estimate(view, own, packet.node, packet.target)[1]
     if rest < np.inf:
         excess = packet.time - packet.sent - view.map.length[packet.arc] + rest
-        send(view, packet.time, packet.arc, packet.target, excess - view.map.distance[packet.target, packet.node], 1)
+        excess -= view.map.distance[packet.target, packet.node]
+        post(view, MESSAGE, packet.time, packet.arc, packet.target, excess, 1)
 
 
 def _revise(view: View, own: _Estimates, event: Record) -> None:

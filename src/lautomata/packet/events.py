@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from lautomata._compile import Ints, Ints32, inlined, lean
+from lautomata._compile.intrinsics import trailing_zeros
 
 Record = Any
 Records = NDArray[Any]
@@ -35,6 +35,8 @@ EVENT = np.dtype(
         ],
     )
 )
+_CURSOR = np.dtype((np.record, [("bucket", "i8"), ("now", "f8"), ("timers_now", "i8")]))
+"""How far the calendar has come. The time, and the timers set for that very time, are kept for users' policies only."""
 _BUCKETS_PER_EVENT = 8
 
 
@@ -54,7 +56,7 @@ class Calendar(NamedTuple):
 
     first: Ints32
     filled: NDArray[np.uint64]
-    cursor: Ints
+    cursor: Records
     buckets_per_second: float
     origin: float
 
@@ -92,7 +94,7 @@ def calendar_of(events: Records, now: float, rate: float) -> Calendar:
     calendar = Calendar(
         np.full(buckets, NONE, dtype=np.int32),
         np.zeros(buckets // 64, dtype=np.uint64),
-        np.zeros(1, dtype=np.int64),
+        np.zeros(1, dtype=_CURSOR),
         _BUCKETS_PER_EVENT * rate,
         now,
     )
@@ -131,14 +133,14 @@ def enter(calendar: Calendar, events: Records, index: int) -> None:
 @inlined
 def next_event(calendar: Calendar, events: Records, until: float) -> int:
     """Take out the earliest event and return it, or return NONE if there is none by `until`."""
-    cursor, last = calendar.cursor[0], _bucket(calendar, until)
+    cursor, last = calendar.cursor[0].bucket, _bucket(calendar, until)
     while cursor <= last:
         place = cursor & (len(calendar.first) - 1)
         ahead = calendar.filled[np.uint32(place >> 6)] >> np.uint64(place & 63)
         if ahead == 0:
             cursor = (cursor | 63) + 1
             continue
-        gap = np.int64(trailing_zeros(ahead))
+        gap = trailing_zeros(ahead)
         cursor, place = cursor + gap, np.uint32(place + gap)
         index = calendar.first[place]
         event = events[np.uint32(index)]
@@ -149,7 +151,7 @@ def next_event(calendar: Calendar, events: Records, until: float) -> int:
             break
         calendar.first[place] = event.next
         calendar.filled[place >> 6] ^= np.uint64(event.next == NONE) << np.uint64(place & 63)
-        calendar.cursor[0] = cursor
+        calendar.cursor[0].bucket = cursor
         return int(index)
-    calendar.cursor[0] = last
+    calendar.cursor[0].bucket = last
     return NONE

@@ -7,8 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lautomata._compile import Floats, Ints, bind, inlined, lean, specialise
+from lautomata._compile.fingerprint import is_ours
+from lautomata._compile.users import guarded
+from lautomata.errors import located
+from lautomata.network.graph import Graph
 from lautomata.network.sampling import scramble
 from lautomata.packet.calls import Calls, free_steps, join_call, leave_call, new_step
+from lautomata.packet.checks import with_checks
 from lautomata.packet.events import ACK, NEWS, NONE, PACKET, UNUSED, Pool, Record, enter, give_back, next_event
 from lautomata.packet.news import Desk, take_news
 from lautomata.packet.policy import Policy, View, post, schedule
@@ -59,10 +64,12 @@ class Works(NamedTuple):
 
 def loop_for(policy: Policy, protocol: str, *, with_news: bool) -> Callable[..., tuple[int, bool]]:
     """Return a policy's loop. What it has no use for is left out, which shortens compiling."""
+    with located(f"policy {policy.name}"):
+        policy = with_checks(policy)
     chooser = bind(_decide, choose=policy.choose)
     if policy.acknowledged:
         chooser = bind(_decide_and_mark, decide=chooser)
-    return specialise(
+    loop = specialise(
         _forward,
         route=chooser if protocol == "datagram" else bind(_follow_call, decide=chooser),
         hear=policy.hear,
@@ -71,6 +78,16 @@ def loop_for(policy: Policy, protocol: str, *, with_news: bool) -> Callable[...,
         retrace=_retrace if policy.acknowledged else _pass,
         is_news=_is_news if with_news else _pass,
     )
+    return guarded(loop, f"policy {policy.name}")
+
+
+def spare_events(policy: Policy, graph: Graph) -> int:
+    """Return the unused events that one event may need.
+
+    Our policies send at most a message an arc. A user's may also tell each neighbour twice about each node.
+    """
+    ways, users = np.diff(graph.into.start), not all(map(is_ours, (policy.choose, policy.hear, policy.receive)))
+    return len(graph.tail) + BATCH + 2 + (2 * int(ways.max()) * len(ways) if users else 0)
 
 
 def _forward(

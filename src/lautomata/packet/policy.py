@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from lautomata._compile import Floats, Ints32, inlined
+from lautomata._compile.users import is_index, refuse
 from lautomata.errors import check_name
 from lautomata.network.graph import Graph
 from lautomata.network.sampling import Dice
@@ -34,6 +35,8 @@ PORT = np.dtype(
     )
 )
 _HEADER_BYTES, _FIGURE_BYTES = 8, 4
+_TIMERS_AT_ONCE = 1_000
+"""For each node. A policy that sets more for the present moment is taken to do so without end."""
 ROUNDING = 1e-11
 
 
@@ -159,12 +162,19 @@ def send(view: View, now: float, arc: int, subject: int, value: float, figures: 
 
     It takes the link's propagation delay, uses none of its capacity, and is lost if the link is down or fails.
     """
+    if not is_index(arc, 0, len(view.ports)):
+        refuse("it sent a message on arc {}, but the arcs are 0 to {}.", arc, len(view.ports) - 1)
+    if not view.calendar.cursor[0].now <= now < np.inf:
+        refuse("it sent a message at {} s, but the time is {} s. Pass event.time.", now, view.calendar.cursor[0].now)
+    if not 0 <= figures < np.inf:
+        refuse("it sent a message of {} figures. Give a number of at least {}.", figures, 0)
+    _check_room(view)
     post(view, MESSAGE, now, arc, subject, value, figures)
 
 
 @inlined
 def post(view: View, kind: int, now: float, arc: int, subject: int, value: float, figures: int) -> int:
-    """Like `send`, for any kind of message. Return its event, or NONE if it is lost."""
+    """Like `send`, unchecked and for any kind of message. Return its event, or NONE if it is lost."""
     if not view.ports[arc].up:
         return NONE
     view.feedback[0] += 1.0
@@ -184,7 +194,34 @@ def flood(view: View, kind: int, event: Record) -> None:
 @inlined
 def wake(view: View, node: int, time: float) -> None:
     """Set a node's `TIMER` for a later time."""
+    cursor, nodes = view.calendar.cursor[0], len(view.dice)
+    if not is_index(node, 0, nodes):
+        refuse("it set a timer at node {}, but the nodes are 0 to {}.", node, nodes - 1)
+    if not time >= cursor.now:
+        refuse("it set a timer for {} s, but the time is {} s. Give a later one.", time, cursor.now)
+    cursor.timers_now += time == cursor.now
+    if cursor.timers_now > _TIMERS_AT_ONCE * nodes:
+        refuse(
+            "it set {} timers for the present, so the clock stands at {} s. Give later times.", cursor.timers_now, time
+        )
+    _check_room(view)
+    set_timer(view, node, time)
+
+
+@inlined
+def set_timer(view: View, node: int, time: float) -> None:
+    """Like `wake`, unchecked."""
     schedule(view, TIMER, time, node, NONE, 0, 0.0)
+
+
+@inlined
+def _check_room(view: View) -> None:
+    if view.events.stock[1] <= 1:  # the last is for an acknowledgement
+        refuse(
+            "at {} s it sent more messages at once than there is room for. Send a node's {} figures as one.",
+            view.calendar.cursor[0].now,
+            len(view.dice),
+        )
 
 
 @inlined

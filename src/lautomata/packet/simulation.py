@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import lautomata.packet.forwarding as loop
-from lautomata._compile import Bools, Floats, compiling
+from lautomata._compile import Bools, Floats
 from lautomata.errors import InputError
 from lautomata.estimates import stream
 from lautomata.network.learners import even_chances
@@ -18,7 +18,7 @@ from lautomata.packet.calls import STEP, new_calls
 from lautomata.packet.events import EVENT, NEWS, NONE, PACKET, UNUSED, Pool, calendar_of, grown, new_pool
 from lautomata.packet.model import Model, scales_of
 from lautomata.packet.news import first_map, new_desk
-from lautomata.packet.policy import PORT, Policy, Setting, View, post, schedule, wake
+from lautomata.packet.policy import PORT, Policy, Setting, View, post, schedule, set_timer
 from lautomata.packet.relaxation import mean_queues
 from lautomata.packet.traffic import Traffic
 from lautomata.resources import check_memory
@@ -63,7 +63,7 @@ class Simulation(Simulator):
             ledger=loop.Ledger(np.zeros(9), np.zeros((len(network.pairs), 4)), np.zeros(loop.BINS)),
             hop_limit=model.hop_limit or 0,
             redraws=model.sizes == "per-hop",
-            spare=len(ports) + loop.BATCH + 2,
+            spare=loop.spare_events(policy, graph),
         )
         self._setting = Setting(topology, model, scales, self._view)
         self._own = policy.prepare(self._setting)
@@ -73,7 +73,7 @@ class Simulation(Simulator):
         self._traffic.offer(self.conditions.demand, 0.0)
         self._make_room(len(network.nodes))
         for node in range(len(network.nodes)):
-            wake(self._view, node, 0.0)
+            set_timer(self._view, node, 0.0)
         self.change(self.conditions)
 
     @property
@@ -168,8 +168,7 @@ class Simulation(Simulator):
 
     def _slice(self, until: float, arrivals: int) -> int:
         made, count, reached = self._block or (0, *self._traffic.fill(until, arrivals))
-        with compiling(f"policy {self.policy.name}"):
-            made, done = self._loop(self._view, self._own, self._works, self._traffic.block, made, count, reached)
+        made, done = self._loop(self._view, self._own, self._works, self._traffic.block, made, count, reached)
         if not done:
             self._block = made, count, reached
             self._make_room()

@@ -11,9 +11,9 @@ import numpy as np
 
 from lautomata._compile import Floats, inlined
 from lautomata.errors import check_number
-from lautomata.packet.events import Record
+from lautomata.packet.events import MESSAGE, Record
 from lautomata.packet.model import Scales
-from lautomata.packet.policy import REFUSE, Setting, View, arcs_of, send, wake
+from lautomata.packet.policy import REFUSE, Setting, View, arcs_of, post, set_timer
 
 _SERVICES = 30
 _CROSSINGS = 1.25
@@ -70,9 +70,9 @@ def announce(view: View, vectors: Vectors, timer: Record) -> None:
     """Send a node's vector to its neighbours, and set its next timer."""
     node, into, nodes = timer.node, view.graph.into, len(vectors.period)
     for index in range(into.start[node], into.start[node + 1]):
-        send(view, timer.time, into.arc[index], 0, 0.0, nodes)
+        post(view, MESSAGE, timer.time, into.arc[index], 0, 0.0, nodes)
     # The first period is stretched by a different share at each node, so that they do not all speak at once.
-    wake(view, node, timer.time + vectors.period[node] * (1.0 + (timer.time == 0.0) * node / nodes))
+    set_timer(view, node, timer.time + vectors.period[node] * (1.0 + (timer.time == 0.0) * node / nodes))
 
 
 @inlined

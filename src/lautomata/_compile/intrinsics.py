@@ -1,0 +1,59 @@
+"""Instructions that Numba has no word for. The Python bodies serve under NUMBA_DISABLE_JIT."""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, overload
+from numpy.typing import NDArray
+
+_REALS = ctypes.POINTER(ctypes.c_double)
+METRIC = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.POINTER(ctypes.c_int64), _REALS, _REALS, ctypes.c_int64)
+"""A C function of machines, starts, ends and their length."""
+_OPTIONS = {"_nrt": False, "forceinline": True}
+
+
+def trailing_zeros(bits: np.uint64) -> int:
+    """Return the place of the lowest bit that is set.
+
+    >>> trailing_zeros(np.uint64(0b101000))
+    3
+    """
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+@overload(trailing_zeros, jit_options=_OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+def _compiled_trailing_zeros(bits: Any) -> Callable[..., Any]:
+    return lambda bits: _count_zeros(bits)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _count_zeros(typing: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), generate
+
+
+def call_metric(address: int, machine: NDArray[np.int64], start: NDArray[Any], end: NDArray[Any]) -> float:
+    """Call a `METRIC` by its address. So one cached kernel serves any metrics, compiled or in Python."""
+    return float(METRIC(int(address))(*map(np.ctypeslib.as_ctypes, (machine, start, end)), len(end)))
+
+
+@overload(call_metric, jit_options=_OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+def _compiled_call_metric(address: Any, machine: Any, start: Any, end: Any) -> Callable[..., Any]:
+    return lambda address, machine, start, end: _call(address, machine.ctypes, start.ctypes, end.ctypes, len(end))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _call(typing: Any, address: Any, machine: Any, start: Any, end: Any, tasks: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, *rest = arguments
+        kind = ir.FunctionType(ir.DoubleType(), [argument.type for argument in rest])
+        return builder.call(builder.inttoptr(target, kind.as_pointer()), rest)
+
+    pointer = types.CPointer(types.float64)
+    return types.float64(types.int64, types.CPointer(types.int64), pointer, pointer, types.int64), generate
