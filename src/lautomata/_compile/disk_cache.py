@@ -105,6 +105,7 @@ def _rebuild(payload: bytes, context: Any) -> Any:
 
 def _replace(path: Path, data: bytes) -> None:
     draft = path.with_suffix(f".{os.urandom(8).hex()}")
+    path.parent.mkdir(parents=True, exist_ok=True)
     try:
         draft.write_bytes(data)
         draft.replace(path)
