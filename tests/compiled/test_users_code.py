@@ -1,6 +1,8 @@
 """A user's policy, rule or metric that answers nonsense is refused by name, and the user's own Numba code is spared."""
 
 import math
+import subprocess
+import sys
 from functools import partial
 
 import numba
@@ -232,3 +234,14 @@ def test_a_users_helper_keeps_its_own_options_after_a_policy_has_used_it():
     assert calls(circuit.Policy("mine", with_helper, paths=1))["calls"] == 300
     with pytest.raises(ZeroDivisionError):
         ratio(1.0, 0.0)
+
+
+def test_a_rule_can_be_sent_to_another_process_and_stays_off_the_disk(tmp_path, monkeypatch):
+    def eager(p, action, beta, uniform, parameters, memory):
+        moves.reward(p, action, 1.0 - beta, 0.0)
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    code = "import lautomata, pickle, sys; print(lautomata.learn(pickle.load(sys.stdin.buffer), runs=1)[0].final.max())"
+    pickled = pytest.importorskip("cloudpickle").dumps(own_rule(eager))
+    assert subprocess.check_output([sys.executable, "-c", code], input=pickled).strip() == b"1.0"
+    assert not list(tmp_path.rglob("*_advance*"))

@@ -26,7 +26,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "fastmath": False, "nogil": True, "no_cfunc_wrapper": True}
 # Without Numba's runtime a function cannot allocate, and in return never counts references to its arrays.
 _LEAN = {**_OPTIONS, "_nrt": False}
-_INLINED = {**_LEAN, "forceinline": True}
+INLINED = {**_LEAN, "forceinline": True}
 
 
 def once(function: F) -> F:
@@ -53,7 +53,7 @@ def lean(function: F) -> F:
 
 def small(function: F) -> F:
     """Like `lean`, for a short function that Python calls and compiled code inlines."""
-    return _entry(function, _INLINED)
+    return _entry(function, INLINED)
 
 
 def brief(function: F) -> F:
@@ -64,7 +64,7 @@ def brief(function: F) -> F:
 def inlined(function: F, **options: Any) -> F:
     """Like `small`, for a helper that only compiled code calls. It compiles sooner, having no Python entry."""
     if not is_inlined(function):
-        register_jitable(**_INLINED | options)(function)
+        register_jitable(**INLINED | options)(function)
         vars(function)["inlined"] = True
     return function
 

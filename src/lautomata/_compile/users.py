@@ -10,7 +10,7 @@ from typing import Any, cast
 import numba
 from numba.extending import is_jitted, register_jitable
 
-from lautomata._compile import F, has_users_code, inlined, is_inlined, jit, once
+from lautomata._compile import INLINED, F, has_users_code, inlined, is_inlined, jit, once
 from lautomata._compile.fingerprint import PACKAGE, is_ours, names_in, unwrapped
 from lautomata.errors import InputError
 from lautomata.interrupts import interruptibly, uninterrupted
@@ -26,6 +26,7 @@ _COMPILER_CHATTER = (
     "Rejected",
     "TypingError",
 )
+_CHECKED = {"boundscheck": True, "no_cpython_wrapper": True}
 _our_copies: dict[Any, Any] = {}
 
 
@@ -36,7 +37,7 @@ class _RefusalError(InputError):
         super().__init__(text.format(*(f"{each:.10g}" for each in numbers)) if numbers else text)
 
 
-@inlined
+@register_jitable(**INLINED)  # type: ignore[untyped-decorator]
 def refuse(text: str, first: float, second: float) -> None:
     """Raise an `InputError` from compiled code, lean or not. The numbers take the places of `{}` in the text."""
     _raise_refusal(text, float(first), float(second))
@@ -66,6 +67,7 @@ def compile_own(function: Callable[..., Any], *argument_types: Any, allocates: b
         compiled = _copy(_check_function(function), lambda copy: jit(copy, options), {})
         vars(compiled)["has_users_code"] = True
         if is_jitted(compiled):
+            vars(compiled.py_func)["has_users_code"] = True  # only this survives pickling
             compiled.compile(argument_types)
     except (numba.NumbaError, TypeError) as error:
         raise InputError(
@@ -80,7 +82,7 @@ def own_part(function: Callable[..., Any]) -> Any:
     """Return a user's function as a part for `bind`."""
     if is_jitted(function):
         return _checked(function, [], {})
-    return _copy(_check_function(function), _inlined_with_checks, {})
+    return _copy(_check_function(function), partial(inlined, boundscheck=True), {})
 
 
 def guarded(loop: F, what: str) -> F:
@@ -123,10 +125,6 @@ def _check_function(function: object) -> FunctionType:
     return plain
 
 
-def _inlined_with_checks(function: FunctionType) -> FunctionType:
-    return inlined(function, boundscheck=True)
-
-
 def _copy(function: FunctionType, compiler: Callable[[FunctionType], Any], copies: dict[Any, Any]) -> Any:
     """Compile a copy of a function that calls checked copies of its helpers.
 
@@ -154,9 +152,9 @@ def _checked(value: Any, names: list[str], copies: dict[Any, Any]) -> Any:
         vars(module).update({name: _checked(member, names, copies) for name, member in found.items()})
         return module
     if is_inlined(value) and not has_users_code(value):
-        return _copy(value, _inlined_with_checks, _our_copies)
+        return _copy(value, lambda copy: jit(copy, INLINED | _CHECKED), _our_copies)
     # A function with fixed signatures is compiled for good, and so is one from `compile_own`.
     if is_jitted(value) and getattr(value, "_can_compile", True) and not getattr(value, "has_users_code", False):
-        options = {**value.targetoptions, "locals": value.locals, "boundscheck": True, "no_cpython_wrapper": True}
+        options = {**value.targetoptions, "locals": value.locals, **_CHECKED}
         return _copy(value.py_func, lambda copy: jit(copy, options), _our_copies if is_ours(value) else copies)
     return value
