@@ -2,6 +2,7 @@
 
 import tracemalloc
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -123,6 +124,43 @@ def test_ecmp_shares_equal_paths_evenly():
     run = start(replace(FAR, weight=np.ones(4)), "ecmp", seed=1)
     run.advance(arrivals=20_000)
     assert run.sent[[0, 2], 0] == pytest.approx([10_000, 10_000], rel=0.03)
+
+
+@pytest.mark.parametrize(
+    "other_way", [(2,), (0.5, 0.5, 1), (0.1 + 0.2, 1.7), (0, 1, 1), (1, 0, 1), (1, 1, 0), (0, 2), (0, 0, 0, 2)]
+)
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_ecmp_goes_by_weight_alone_and_makes_no_loops(other_way, protocol):
+    nodes = ["S", *(f"X{hop}" for hop in range(len(other_way) - 1)), "T"]
+    links = [("S", "M"), ("M", "T"), *pairwise(nodes)]
+    network = Network.build(["M", *nodes], [(*ends, 1e7, 1e-3) for ends in links], [("S", "T", 4e6)])
+    run = start(replace(network, weight=np.array([1.0, 1.0, *other_way])), "ecmp", protocol=protocol, seed=1)
+    run.advance(arrivals=200_000)
+    assert run.sent[:, 0] == pytest.approx(100_000, rel=0.06)
+    assert not run.sent[:, 1].any()
+
+
+def test_ecmp_takes_the_fewest_hops_if_no_link_has_a_weight():
+    hops = [
+        simulate(replace(POLSKA, weight=np.full(len(POLSKA.links), weight)), "ecmp", load=0.2, packets=5_000, seed=1)
+        .measured.figures["path_length"]
+        .mean
+        for weight in (0.0, 1.0)
+    ]
+    assert hops[0] == hops[1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ecmp_delivers_everything_however_many_links_weigh_nothing(seed):
+    weight = np.random.default_rng(seed).integers(0, 2, len(POLSKA.links)).astype(float)
+    result = simulate(replace(POLSKA, weight=weight), "ecmp", load=0.05, packets=20_000, seed=1, optimum=False)
+    assert result.loss.mean == 0
+
+
+@pytest.mark.parametrize("option", ["burst", "peak", "call_packets"])
+def test_an_option_of_another_kind_of_traffic_is_refused(option):
+    with pytest.raises(InputError, match=f'"{option}" has no effect'):
+        simulate(FAR, "shortest", **{option: 4})
 
 
 def test_the_hop_limit_drops_packets():

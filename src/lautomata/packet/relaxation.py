@@ -14,8 +14,8 @@ from lautomata.packet.policy import Policy
 
 _CROWDED = 0.95
 """The offered load from which a link counts as overloaded."""
-_TO_FORGET, _TO_MEASURE = 4.0, 5.0
-"""In relaxation times of a queue."""
+_TO_FORGET, _TO_MEASURE, _TO_MEASURE_ALONE = 4.0, 5.0, 40.0
+"""In relaxation times of a queue. The more it makes of the mean delay, the more its skewness must be averaged out."""
 _MEMORIES_TO_CONVERGE, _PERIODS_TO_MEASURE = 3.0, 8.0
 _ENOUGH_SERVICES = 200
 """A link that was watched for fewer service times has not shown its load."""
@@ -94,7 +94,8 @@ def _queue_times(load: Floats, most: Floats, model: Model, service: Floats, prop
     counted = counted[load[counted] > 0]
     # A link with a large part must also carry a fair number of packets.
     carrying = _ENOUGH_SERVICES * np.minimum(part[counted], 0.1) / load[counted]
-    measuring = np.maximum(_TO_MEASURE * np.minimum(relaxing, most / _TO_FORGET)[counted], carrying) * service[counted]
+    swinging = np.interp(part, (0, 1), (_TO_MEASURE, _TO_MEASURE_ALONE)) * np.minimum(relaxing, most / _TO_FORGET)
+    measuring = np.maximum(swinging[counted], carrying) * service[counted]
     return float(forgetting[counted].max(initial=0.0)), float(measuring.max(initial=0.0))
 
 
