@@ -35,11 +35,14 @@ class HeldInterrupts:
         self._taken = _python_handlers()
         _handlers.update(self._taken)
         try:
+            _holding = True
             for number in self._taken:
                 _signal.signal(number, _receive)
         except ValueError:  # an embedded interpreter may have no signals
             pass
-        _holding = True
+        except BaseException:  # from a handler that was not yet replaced
+            self.__exit__()
+            raise
 
     def __exit__(self, *outcome: object) -> None:
         global _holding

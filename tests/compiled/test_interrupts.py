@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import lautomata
+from lautomata import interrupts
 from lautomata.interrupts import HeldInterrupts, interruptibly
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="they need POSIX signals")
@@ -50,6 +51,21 @@ def test_an_interrupt_waits_for_the_outermost_block():
     with pytest.raises(KeyboardInterrupt):
         nested()
     assert reached == ["the end"]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_hold_that_is_interrupted_as_it_begins_gives_the_handlers_back(monkeypatch):
+    replace = interrupts._signal.signal
+
+    def replace_and_interrupt(number, handler):
+        replace(number, handler)
+        if handler is not signal.default_int_handler:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(interrupts._signal, "signal", replace_and_interrupt)
+        with pytest.raises(KeyboardInterrupt), HeldInterrupts():
+            pass
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 

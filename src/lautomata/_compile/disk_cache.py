@@ -2,7 +2,7 @@
 
 Numba's own cache checks nothing that it reads, and processes overwrite each other's entries in its index. Here each
 signature has one file, which is replaced in one step and begins with a checksum over its name, its code and its
-sources. This is the only module that uses Numba's internals. If they change, kernels are compiled in memory.
+sources. It uses Numba's internals. If they change, kernels are compiled in memory.
 """
 
 import hashlib
