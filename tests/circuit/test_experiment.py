@@ -63,6 +63,12 @@ def test_an_overload_is_not_dimensioned_away():
     assert result.blocking.mean == pytest.approx(erlang_b(15, 11), abs=0.003)
 
 
+def test_traffic_may_stop_for_good():
+    result = simulate(GROUP, "shortest", scenario=[Overload(0, at=4e6)], seed=1)
+    assert result.times[-1] == pytest.approx(9e6)
+    assert result.blocking.mean == pytest.approx(erlang_b(10, 10), abs=0.003)
+
+
 def test_a_focused_overload_touches_only_its_node():
     run = start(SQUARE)
     run.start(Overload(3, "D"))
@@ -148,6 +154,7 @@ def test_an_interruption_stops_every_replication():
         ({"scenario": [NodeFailure("Z")]}, 'unknown node "Z"'),
         ({"scenario": [LinkFailure("A", "C")]}, '"A" has links to: B, D'),
         ({"scenario": [NodeFailure("A", at=500)], "duration": 100}, "reaches 500 s, but the run ends at 100 s"),
+        ({"scenario": [Overload(0, at=1)], "calls": 1_000}, "stops the traffic before 1,000 calls"),
         ({"watch": "B"}, "sends nothing"),
     ],
 )

@@ -219,6 +219,9 @@ def make_plan(
     count, duration = given.arrivals, given.duration
     if duration is None:
         duration = _time_for((count or pace.enough) / pace.rate, network, events)
+        if duration is None and count:
+            raise InputError(f"the scenario stops the traffic before {count:,} {pace.unit} arrive. Give a duration.")
+        duration = duration or pace.enough / pace.rate / float(network.demand.sum())
         if count is None and events:
             duration = _covering(events, duration, pace.day)
         else:
@@ -260,15 +263,15 @@ def _offered(phases: Iterable[Phase]) -> float:
     return sum((end - start) * float(conditions.demand.sum()) for start, end, conditions in phases)
 
 
-def _time_for(offered: float, network: Network, events: Sequence[Event]) -> float:
-    """Return about how long it takes for the demands, summed over time, to reach `offered`."""
-    duration = offered / float(network.demand.sum())
+def _time_for(offered: float, network: Network, events: Sequence[Event]) -> float | None:
+    """Return about how long it takes for the demands, summed over time, to reach `offered`, if they ever do."""
+    duration = usual = offered / float(network.demand.sum())
     for attempt in range(30):
         reached = _offered(_phases(network, [event.placed(duration) for event in events], duration))
         if math.isclose(reached, offered, rel_tol=1e-3):
             break
         duration *= min(offered / reached if reached else 2.0, 10.0) ** (0.5 if attempt else 1.0)
-    return duration
+    return duration if reached > offered / 2 or duration < usual else None
 
 
 def _covering(events: Sequence[Event], usual: float, day: float) -> float:
