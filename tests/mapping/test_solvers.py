@@ -1,6 +1,7 @@
 import itertools
 import json
 import math
+from types import SimpleNamespace
 
 import numba
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from lautomata.automata.moves import reward
 from lautomata.automata.rules import own_rule
 from lautomata.errors import InputError
-from lautomata.mapping import Machine, Problem, Task, example, generators, remap, solve, validate
+from lautomata.mapping import Machine, Problem, Task, budget, example, generators, remap, search, solve, validate
 from lautomata.mapping.metrics import METRICS
 from lautomata.mapping.slides import CREDITS
 from lautomata.mapping.solving import SOLVERS
@@ -147,10 +148,9 @@ def test_the_search_stops_at_the_bound():
 
 @pytest.mark.parametrize(("solver", "jobs"), [("automata", 1), ("automata", 2), ("slides", 1)])
 def test_ctrl_c_returns_the_best_so_far(solver, jobs):
-    calls = itertools.count()
 
     def interrupt(done):
-        if next(calls) == 3:
+        if done > 0:
             raise KeyboardInterrupt
 
     result = solve(example("layered"), solver, iterations=10**12, seed=1, jobs=jobs, progress=interrupt)
@@ -308,3 +308,35 @@ def test_a_charge_for_moves_reduces_them():
     )
     assert free.metrics["moves"] > charged.metrics["moves"] > barred.metrics["moves"] == 0
     assert charged.makespan < barred.makespan
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """A clock that only the test moves."""
+    now = SimpleNamespace(seconds=0.0)
+    monkeypatch.setattr(budget, "perf_counter", lambda: now.seconds)
+    return now
+
+
+@pytest.mark.parametrize("pace", [None, lambda seconds: 1e-4])
+@pytest.mark.parametrize("set_up", [0, 0.02])
+def test_the_last_attempt_fills_most_of_the_time_and_no_more(clock, pace, set_up):
+    def attempt(iterations, pulse):
+        clock.seconds += set_up * bool(iterations) + 1e-4 * iterations
+        pulse(1.0)
+        return iterations
+
+    assert budget.within_time(attempt, budget.Budget(1.0, None), lambda _: False, None, pace) > 6_000
+    assert clock.seconds <= 1
+    assert budget.within_time(attempt, budget.Budget(1.0, 500), lambda _: False, None, pace) == 500
+
+
+def test_a_search_on_a_machine_that_slows_is_cut_short_with_a_valid_schedule(clock, monkeypatch):
+    def slow(_):
+        clock.seconds += 1
+
+    monkeypatch.setattr(search, "_pace", lambda *_: 1e-9)
+    result = solve(generators.layered(30), time=30, seed=1, jobs=1, progress=slow)
+    assert clock.seconds <= 36
+    assert validate(result.problem, result.schedule) < result.heft["makespan"]
+    assert budget.LATE_NOTE in result.notes

@@ -38,6 +38,7 @@ def trade(
     evaluations: Annotated[int | None, option("Distinct designs to score.  [default: 2500]")] = None,
     time: Annotated[float | None, option("Seconds for the search and for improving schedules.")] = None,
     iterations: Annotated[int | None, option("Schedules to try for a design in each round; 0 keeps HEFT's.")] = None,
+    improvements: Annotated[int | None, option("The most schedules to improve.  [default: all that may gain]")] = None,
     learning: Learning = None,
     rule: SlidesRule = None,
     a: StepOnReward = None,

@@ -19,7 +19,7 @@ from lautomata.mapping.placing import EARLIEST
 from lautomata.mapping.problem import Problem, Task
 from lautomata.mapping.result import Result
 from lautomata.mapping.search import LEARNING, search
-from lautomata.mapping.solving import conclude, good_enough
+from lautomata.mapping.solving import conclude, good_enough, repeating
 from lautomata.parallel import Progress
 
 
@@ -87,7 +87,14 @@ def remap(
         progress=progress,
     )
     changes = {"at": at, "fail": fail, "slow": slow, "add": [m._asdict() for m in added], "like": like}
-    settings = {"solver": "automata", "seed": seed, **budget._asdict(), **inherited, **changes, "move_cost": move_cost}
+    settings = {
+        "solver": "automata",
+        "seed": seed,
+        **repeating(budget, found),
+        **inherited,
+        **changes,
+        "move_cost": move_cost,
+    }
     if at >= result.makespan:
         problem = replace(problem, notes=(*problem.notes, "The machines change only after the last task has ended."))
     return conclude(problem, objective, found, objective.values(first), bounds, settings)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, cycle, islice
 from threading import Event
 from time import perf_counter
@@ -15,7 +16,7 @@ from lautomata._compile import Floats
 from lautomata.estimates import stream
 from lautomata.interrupts import HeldInterrupts, raise_held
 from lautomata.mapping.balancing import balanced
-from lautomata.mapping.budget import Account, Budget
+from lautomata.mapping.budget import Budget, OutOfTimeError, within_time
 from lautomata.mapping.graph import Graph, Plan, new_plan
 from lautomata.mapping.heuristics import Built, build, by_deadline, forwards, variants
 from lautomata.mapping.metrics import COMMUNICATION, MAKESPAN
@@ -26,8 +27,7 @@ from lautomata.parallel import Progress, count_jobs, run_all
 
 LEARNING = 0.02
 _STAGES = 6
-_PLACED_A_SECOND = 1e7
-"""Roughly how many tasks are placed in a second. It only shapes the race."""
+_LEAST_WALKS = 4
 
 
 class Found(NamedTuple):
@@ -38,6 +38,10 @@ class Found(NamedTuple):
     history: Sequence[tuple[int, float]] = ()
     iterations: int = 0
     interrupted: bool = False
+    budget: int | None = None
+    """The iterations with which it is found again, if they are not those that were done."""
+    late: bool = False
+    """Whether the clock cut it short."""
 
 
 class _Runner(NamedTuple):
@@ -76,20 +80,38 @@ def search(
     """Return a schedule that costs no more than any of `starts`, stopping early at a cost of `enough`."""
     allowed = np.isfinite(objective.graph.times)
     p = allowed / allowed.sum(axis=1, keepdims=True) if probabilities is None else probabilities
-    race = _Race(objective, [_Runner(objective.cost(start), start, p) for start in starts], seed, jobs, progress)
-    interrupted = False
+    runners, attempts = [_Runner(objective.cost(start), start, p) for start in starts], list[Found]()
+
+    def attempt(iterations: int, told: Progress) -> Found:
+        race, interrupted, late = _Race(objective, runners, iterations, seed, jobs, told), False, False
+        try:
+            race.run(enough, learning)
+        except KeyboardInterrupt:
+            interrupted = True
+        except OutOfTimeError:
+            late = True
+        winner = race.runners[0]
+        # Turning a plan round can add a rounding error, which must not make the result worse than a start.
+        built = min([forwards(objective.graph, winner.built), *starts], key=objective.cost)
+        attempts.append(Found(built, winner.p, race.history, race.iterations, interrupted, iterations, late))
+        return attempts[-1]
+
+    def is_last(found: Found) -> bool:
+        return found.interrupted or objective.cost(found.built) <= enough
+
     try:
-        race.run(budget, enough, learning)
+        found = within_time(attempt, budget, is_last, progress, partial(_pace, objective, runners[0], learning, jobs))
     except KeyboardInterrupt:
-        interrupted = True
-    winner = race.runners[0]
-    # Turning a plan round can add a rounding error, which must not make the result worse than a start.
-    built = min([forwards(objective.graph, winner.built), *starts], key=objective.cost)
-    return Found(built, winner.p, race.history, race.iterations, interrupted)
+        if not attempts:
+            raise
+        found = attempts[-1]._replace(interrupted=True)
+    if found.interrupted or found.late:  # a short attempt that ended may be better than a long one that did not
+        return min(attempts, key=lambda each: objective.cost(each.built))._replace(interrupted=found.interrupted)
+    return found
 
 
-def shorten(objective: Objective, start: Built, steps: int, rng: Generator, until: float = math.inf) -> Built:
-    """Return a schedule no longer than `start`, after one walk that ends early if `perf_counter` passes `until`.
+def shorten(objective: Objective, start: Built, steps: int, rng: Generator) -> Built:
+    """Return a schedule no longer than `start`, after one walk.
 
     It is for many short searches of a `plain` objective, in each of which a race would cost more than it gains.
     """
@@ -99,12 +121,29 @@ def shorten(objective: Objective, start: Built, steps: int, rng: Generator, unti
     with HeldInterrupts():  # once for all the stages, which may be very short
         for stage in range(_STAGES):
             raise_held()
-            if perf_counter() < until:
-                heat = _heat(terms, stage / _STAGES, 0.8)
-                if not heat.annealing:
-                    walker = _new_walker(objective, _best_of(walker))
-                walk(graph, goal, terms, heat, walker, (steps + stage) // _STAGES, rng)
+            heat = _heat(terms, stage / _STAGES, 0.8)
+            if not heat.annealing:
+                walker = _new_walker(objective, _best_of(walker))
+            walk(graph, goal, terms, heat, walker, (steps + stage) // _STAGES, rng)
     return min(start, forwards(graph, _best_of(walker).built), key=lambda built: built.makespan)
+
+
+def _pace(objective: Objective, start: _Runner, learning: float, jobs: int | None, seconds: float) -> float:
+    """Return the time that a race takes for each iteration, from walks of so many `seconds` on the cores it uses."""
+    graph, terms, began = objective.graph, _terms(objective, start.built, learning, -math.inf), perf_counter()
+
+    def run(number: int, stop: Event) -> int:
+        walker, rng, done = _new_walker(objective, start), stream(0, number), 0
+        for steps, spent in Budget(seconds, None).slices(1):
+            heat = _heat(terms, spent, 0.4)
+            done += objective.run(walk, walker.gauge, graph, objective.goal, terms, heat, walker, steps, rng)
+            if stop.is_set():
+                break
+        return done
+
+    waves = math.ceil(_LEAST_WALKS / count_jobs(jobs))
+    done = sum(run_all(run, range(_LEAST_WALKS // waves), jobs))
+    return (perf_counter() - began) / max(done, 1)
 
 
 def _best_of(walker: Walker) -> _Runner:
@@ -114,23 +153,23 @@ def _best_of(walker: Walker) -> _Runner:
 
 class _Race:
     def __init__(
-        self, objective: Objective, runners: list[_Runner], seed: int, jobs: int | None, progress: Progress | None
+        self, objective: Objective, runners: list[_Runner], budget: int, seed: int, jobs: int | None, progress: Progress
     ) -> None:
         self.objective, self.seed, self.jobs, self.progress = objective, seed, count_jobs(jobs), progress
+        self.budget = budget
         self.runners = sorted(runners, key=lambda runner: runner.cost)
         self.history, self.iterations, self.rounds = [(0, self.runners[0].cost)], 0, 0
 
-    def run(self, budget: Budget, enough: float, learning: float) -> None:
+    def run(self, enough: float, learning: float) -> None:
         objective, goal = self.objective, self.objective.goal
         terms = _terms(objective, self.runners[0].built, learning, enough)
         if self.runners[0].cost <= enough:
             return
         walker = _new_walker(objective, self.runners[0])
-        # Kernels are loaded, or compiled, before the clock starts.
+        # Even a race of no iterations loads the kernels, or compiles them, so that the clock can start after it.
         walk(objective.graph, goal, terms, Heat(False, 0.0, 0.0, 0.0), walker, 0, stream(0))
         if _few_edges(objective.graph):
             balanced(np.ones((1, 1)), 0, stream(0))
-        self.account = Account(budget)
         tries = int(min(self._steps(0.1), 4_000) * len(terms.toll))
         self._enrol(_more_starts(objective, self.runners[0].built, terms.toll, tries, stream(self.seed)))
         deadline = goal.limit[MAKESPAN]
@@ -140,14 +179,13 @@ class _Race:
             self._race(alone._replace(enough=deadline / goal.scale[MAKESPAN]), 0.6)
         self._race(terms, 1.0)
 
-    def _steps(self, share: float) -> float:
-        """Return about how many iterations a `share` of the remaining budget allows."""
-        time, iterations = self.account.left(share)
-        by_time = math.inf if time is None else time * _PLACED_A_SECOND / len(self.objective.graph.times)
-        return min(by_time, math.inf if iterations is None else iterations)
+    def _steps(self, share: float) -> int:
+        """Return a `share` of the iterations that are left."""
+        return int(share * max(0, self.budget - self.iterations))
 
     def _enrol(self, starts: Iterator[Built]) -> None:
-        while self.account.spent() < 0.25 and (start := next(starts, None)):
+        for start in islice(starts, self.budget):  # on a large graph, even the starts may take all the time
+            self.progress(0.0)
             start = forwards(self.objective.graph, start) if self.objective.timed else start
             cost = self.objective.cost(start)
             if all(cost != runner.cost for runner in self.runners):
@@ -159,34 +197,30 @@ class _Race:
         rounds = min(max(round(math.log(1 + self._steps(share) / len(terms.toll) / 12, 4)), 1), 5)
         annealing = {1: 0.8, 2: 0.4}.get(rounds, 0.15)  # it gains most where steps are scarce
         for left in range(rounds, 0, -1):
-            # A budget of iterations must give the same result on any number of cores.
-            width = max(2**left, 4 if self.account.budget.time is None else self.jobs)
-            if self._round(terms, 2**left, width, self.account.left(share / left), annealing):
+            if self._round(terms, 2**left, self._steps(share / left), annealing):
                 return
             share = share * (left - 1) / (left - share) if left > 1 else 0.0  # the same rest, of what is now left
 
-    def _round(self, terms: Terms, starts: int, width: int, budget: Budget, annealing: float) -> bool:
-        """Run `width` walks from the best `starts` runners. Return whether one of them got low enough."""
+    def _round(self, terms: Terms, starts: int, iterations: int, annealing: float) -> bool:
+        """Run walks from the best `starts` runners. Return whether one of them got low enough."""
         self.rounds += 1
+        width = max(starts, _LEAST_WALKS)  # whatever the cores, so that the result is the same on any number
         legs = [_Leg(*pair) for pair in enumerate(islice(cycle(self.runners[:starts]), width))]
-        time, iterations = budget
-        waves, finishers, whole = math.ceil(width / self.jobs), [width], Account(budget)
+        finishers = [width]
 
         def run(leg: _Leg, stop: Event) -> None:
             def overtaken() -> bool:
-                return stop.is_set() or min(finishers) < (leg.number if time is None else width)
+                self.progress((self.iterations + sum(each.steps for each in legs)) / (self.budget or 1))
+                return stop.is_set() or min(finishers) < leg.number
 
-            allowance = Budget(
-                whole.left(1 / (waves - leg.number // self.jobs)).time,
-                None if iterations is None else (iterations + width - 1 - leg.number) // width,
-            )
+            allowance = Budget(None, (iterations + width - 1 - leg.number) // width)
             if not overtaken() and self._walk(leg, terms, allowance, annealing, overtaken):
                 finishers.append(leg.number)
 
         try:
             run_all(run, legs, self.jobs)
         finally:
-            self._settle(legs if time is not None else legs[: min(finishers) + 1], terms)
+            self._settle(legs[: min(finishers) + 1], terms)
         return min(finishers) < width
 
     def _walk(self, leg: _Leg, terms: Terms, budget: Budget, annealing: float, overtaken: Callable[[], bool]) -> bool:
@@ -204,15 +238,13 @@ class _Race:
             leg.steps += self.objective.run(walk, walker.gauge, graph, goal, terms, heat, walker, steps, rng)
             if not leg.history or walker.best.facts[COST] < leg.history[-1][1]:
                 leg.history.append((leg.steps, walker.best.facts[COST]))
-            if self.progress:
-                self.progress(self.account.spent())
             if walker.best.facts[COST] <= terms.enough or overtaken():
                 break
         return bool(walker.best.facts[COST] <= terms.enough)
 
     def _settle(self, legs: Sequence[_Leg], terms: Terms) -> None:
         before, outcomes = self.iterations, [leg.outcome() for leg in legs]
-        self.account.iterations = self.iterations = before + sum(leg.steps for leg in legs)
+        self.iterations = before + sum(leg.steps for leg in legs)
         if not (terms.plain and self.objective.limits):  # else the walks knew nothing of the limits
             marks = sorted(chain.from_iterable(leg.history for leg in legs))
             self._record((min(before + steps * len(legs), self.iterations), cost) for steps, cost in marks)

@@ -13,7 +13,7 @@ from lautomata.automata.steps import rule_with_steps
 from lautomata.errors import check_name, check_number, refuse_idle
 from lautomata.estimates import settle_seed
 from lautomata.mapping.bounds import metric_bounds
-from lautomata.mapping.budget import Budget
+from lautomata.mapping.budget import LATE_NOTE, Budget
 from lautomata.mapping.graph import Graph, Plan, flatten
 from lautomata.mapping.heuristics import cpop, heft, peft
 from lautomata.mapping.metrics import BUILT_IN, ROUNDING
@@ -51,7 +51,8 @@ def solve(
 
     `metrics` adds your own, by name. A search ends after `time` seconds or `iterations` schedules (one second if
     neither is given), on reaching the bound, or on Ctrl-C. With a `seed` and no `time` it repeats exactly, whatever
-    `jobs` is. `a` is the automata's step, and `learning=False` freezes them. `rule`, `b` and `credit` are for `slides`.
+    `jobs` is, and the result's `settings` give the iterations that repeat a timed one. `a` is the automata's step, and
+    `learning=False` freezes them. `rule`, `b` and `credit` are for `slides`.
 
     >>> from lautomata.mapping import example
     >>> result = solve(example("radar"), iterations=20_000, seed=1)
@@ -77,17 +78,23 @@ def solve(
         found = search(
             objective, [first], budget, seed=seed, enough=enough, learning=step, jobs=jobs, progress=progress
         )
-        settings |= {**budget._asdict(), "learning": learning} | ({"a": step} if learning else {})
+        settings |= {**repeating(budget, found), "learning": learning} | ({"a": step} if learning else {})
     elif solver == "slides":
         rule = rule_with_steps(rule or "lri", a, b) if learning else make_rule("lri", a=0)
         credit = check_name("credit", credit or CREDITS[0], CREDITS)
         order = first.plan.order
         found = slides(objective, order, budget, rule=rule, credit=credit, seed=seed, enough=enough, progress=progress)
-        settings |= {**budget._asdict(), "learning": learning}
+        settings |= {**repeating(budget, found), "learning": learning}
         settings |= {"rule": rule.name, **rule.settings, "credit": credit} if learning else {}
     else:
         found = Found(HEURISTICS[solver](graph))
     return conclude(problem, objective, found, objective.values(first), bounds, settings)
+
+
+def repeating(budget: Budget, found: Found) -> dict[str, Any]:
+    """Return the budget with which a search finds the same again. It is never one of time."""
+    done = found.iterations if found.budget is None else found.budget
+    return Budget(None, budget.iterations if budget.time is None and not found.interrupted else done)._asdict()
 
 
 def good_enough(objective: Objective, bounds: Floats) -> float:
@@ -131,6 +138,7 @@ def conclude(
             *problem.notes,
             *objective.notes,
             *["Interrupted: this is the best schedule so far."] * found.interrupted,
+            *[LATE_NOTE] * found.late,
         ),
     )
 

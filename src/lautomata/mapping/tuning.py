@@ -120,7 +120,7 @@ def tune(
     if worst == -math.inf:
         raise InputError(f"every evaluation failed. The last time, {failures[-1]}")
     notes += [f"{counted(len(failures), 'evaluation')} failed. The last time, {last}" for last in failures[-1:]]
-    settings = {"evaluations": evaluations, "minimize": mapper.weights, "a": mapper.a, "seed": mapper.seed}
+    settings = {"evaluations": len(costs), "minimize": mapper.weights, "a": mapper.a, "seed": mapper.seed}
     settings["evaluator"] = getattr(evaluator, "__name__", repr(evaluator))
     best = MappingProxyType(mapper.best)
     return Tuning(mapper.problem, best, np.array(costs), mapper.probabilities, MappingProxyType(settings), tuple(notes))

@@ -260,7 +260,7 @@ class _Trade(_Search):
     def _check(self, options: Options) -> None:
         check_count("evaluations", options.get("evaluations", 1), 1)
         evaluator = self._stand_in(options, dict.fromkeys(self._problem(_only(options, "problem")).own, 1.0))
-        brief = {"evaluations": 1, "iterations": min(1, options.get("iterations", 0))}
+        brief = {"evaluations": 1, "iterations": min(1, options.get("iterations", int("improvements" in options)))}
         problem = self._solve(options | brief, evaluator).problem
         self._found(problem.goals.objectives, problem.notes)
         self.figures |= dict.fromkeys(problem.goals.maximize, "most")

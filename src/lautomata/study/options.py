@@ -66,14 +66,14 @@ OPTIONS: Mapping[str, Mapping[str, Any]] = {
         (str, "problem edges machines solver rule credit add like evaluator"),
         (Words, "minimize limit fail slow"),
         (Number, "bandwidth a b at move_cost timeout"),
-        (Count, "iterations evaluations"),
+        (Count, "iterations remap_iterations evaluations"),
         (StrictBool, "learning"),
     ),
     "trade": _typed(
         (str, "problem solver rule evaluator"),
         (Words, "minimize maximize limit at_least weight"),
         (Number, "a b timeout"),
-        (Count, "evaluations iterations batch"),
+        (Count, "evaluations iterations improvements batch"),
         (StrictBool, "learning"),
     ),
     "learn": _typed(

@@ -1,12 +1,13 @@
 """Improves the schedules of the designs on and near the front."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
-from threading import Event
+from threading import Event, Lock
 from time import perf_counter
 
 from lautomata.estimates import stream
-from lautomata.mapping.budget import Account, Budget
+from lautomata.mapping.budget import Budget
 from lautomata.mapping.search import search, shorten
 from lautomata.parallel import Progress, count_jobs, run_all
 from lautomata.trade.archive import Archive, undominated
@@ -15,8 +16,12 @@ from lautomata.trade.scheduler import Platform, Scheduler
 from lautomata.trade.space import Scored
 
 Rescore = Callable[[Scored, Platform], Scored]
-_ROUNDS = ((0.02, 0.15, 0.45), (0.0, 0.03, 1.0))
-"""For each round: the gains hoped for in an objective and against a limit, and its share of what is left."""
+_ROUNDS = ((0.02, 0.15), (0.0, 0.03))
+"""For each round: the gains hoped for in an objective and against a limit."""
+_TURNS = 1.7
+"""About how many turns both rounds have, for each design of the first."""
+_SAMPLE, _TRIAL_SHARE = 8, 0.03
+"""The designs on which the pace is measured, and about the share of the time that this may take."""
 _WORK = 20_000_000
 """About how many tasks are placed in all, if no budget is given."""
 _MOST_DESIGNS = 500
@@ -32,45 +37,69 @@ class Improver:
         self.designs = list(designs)
         self.platforms: dict[int, Platform] = {}
         """By position in `designs`."""
-        self._pace = 4e7 / scheduler.size
-        """Iterations a second, times a measure of the machines. It starts as a guess, and follows what is seen."""
+        self.settings: dict[str, int | None] = {"iterations": 0}
+        """The iterations, and the number of improvements, with which the same is done again without a clock."""
+        self._begun, self._lock = 0, Lock()
 
-    def run(self, budget: Budget, seed: int, jobs: int | None, progress: Progress | None) -> None:
-        """Spend the budget's time in all, and its iterations on each design in each round."""
-        account = Account(Budget(budget.time, None))
-        for done, (gain, reach, share) in enumerate(_ROUNDS):
-            self._round(self._promising(gain, reach), budget._replace(time=account.left(share).time), seed + done, jobs)
+    def run(self, budget: Budget, most: int | None, seed: int, jobs: int | None, progress: Progress | None) -> None:
+        """Give each design the budget's iterations in each round, until time is up or the `most` have had them."""
+        until, steps = perf_counter() + (math.inf if budget.time is None else budget.time), budget.iterations
+        if budget.time is not None:
+            steps = min(self._steps_within(budget.time, seed, jobs), steps or _MOST_ITERATIONS)
+        self.settings = {"iterations": steps}
+        for done, (gain, reach) in enumerate(_ROUNDS):
+            chosen = self._promising(gain, reach)
+            usual = min(max(_WORK // (len(_ROUNDS) * (len(chosen) or 1) * self._scheduler.size), _FEWEST), 2_000)
+            if not self._round(chosen, steps or usual, until, most, seed + done, jobs):
+                self.settings["improvements"] = self._begun
+                return
             if progress:
                 progress((done + 1) / len(_ROUNDS))
 
-    def _round(self, chosen: list[int], budget: Budget, seed: int, jobs: int | None) -> None:
-        account, workers = Account(Budget(budget.time, None)), count_jobs(jobs)
-        steps = _MOST_ITERATIONS if budget.iterations is None else budget.iterations
-        if budget == (None, None):
-            steps = min(max(_WORK // (len(_ROUNDS) * (len(chosen) or 1) * self._scheduler.size), _FEWEST), 2_000)
+    def _round(
+        self, chosen: list[int], steps: int, until: float, most: int | None, seed: int, jobs: int | None
+    ) -> bool:
+        """Return whether every design had its turn. Those that had are the first ones, on any number of cores."""
+        waiting = deque(chosen)
 
-        def improve(turn: int, stop: Event) -> None:
-            time = account.left(min(1.0, workers / (len(chosen) - turn))).time
-            if not stop.is_set() and time != 0:
-                self._improve(chosen[turn], time, steps, seed)
+        def improve(_: int, stop: Event) -> None:
+            with self._lock:
+                if stop.is_set() or self._begun == most or perf_counter() > until:
+                    return
+                number, self._begun = waiting.popleft(), self._begun + 1
+            self._keep(number, self._improved(number, steps, seed))
 
-        run_all(improve, range(len(chosen)), jobs)
+        run_all(improve, chosen, jobs)
+        return not waiting
 
-    def _improve(self, number: int, time: float | None, steps: int, seed: int) -> None:
-        began = perf_counter()
+    def _steps_within(self, time: float, seed: int, jobs: int | None) -> int:
+        """Return the iterations for each design that about fill the time, by two trials on a few designs."""
+        chosen = self._promising(*_ROUNDS[0])
+        sample = chosen[:: max(1, len(chosen) // max(_SAMPLE, count_jobs(jobs)))]
+
+        def trial(steps: int) -> float:
+            began = perf_counter()
+            run_all(lambda number, _: self._improved(number, steps, seed), sample, jobs)
+            return max(perf_counter() - began, 1e-9)
+
+        allowed, short = time * len(sample) / (_TURNS * len(chosen) + len(sample) or 1), trial(_FEWEST)
+        if short >= allowed:
+            return _FEWEST
+        steps = min(int(_FEWEST * min(max(_TRIAL_SHARE * time / short, 4), 100)), _MOST_ITERATIONS)
+        long = trial(steps)
+        each = max(long - short, long / 4) / (steps - _FEWEST)  # the difference leaves out the set-up, but is noisy
+        return max(_FEWEST, steps + int((allowed - long) / each))
+
+    def _improved(self, number: int, steps: int, seed: int) -> Platform:
         platform = self.platforms.get(number) or self._scheduler.platform(self.designs[number].choices)
         if not platform.objective.plain:
-            found = search(platform.objective, [platform.built], Budget(time, steps), seed=seed, jobs=1)
-            self._keep(number, platform._replace(built=found.built))
+            found = search(platform.objective, [platform.built], Budget(None, steps), seed=seed, jobs=1)
             if found.interrupted:
                 raise KeyboardInterrupt
-        elif len(platform.machines) > 1:
-            until, size = math.inf, len(platform.machines) + 4
-            if time is not None:
-                until, steps = began + max(2 * time, 0.05), min(steps, max(int(time * self._pace / size), _FEWEST))
-            built = shorten(platform.objective, platform.built, steps, stream(seed), until)
-            self._keep(number, platform._replace(built=built))
-            self._pace += 0.2 * (steps * size / (perf_counter() - began) - self._pace)
+            return platform._replace(built=found.built)
+        if len(platform.machines) == 1:
+            return platform
+        return platform._replace(built=shorten(platform.objective, platform.built, steps, stream(seed)))
 
     def _keep(self, number: int, platform: Platform) -> None:
         # The scheduler knows nothing of lower limits, of the user's metrics, or of metrics to be maximized.

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from numbers import Real
 from types import MappingProxyType
 from typing import Any, Self
 
 from lautomata.automata.rules import Rule, make_rule
 from lautomata.automata.steps import rule_with_steps
-from lautomata.errors import InputError, check_name, check_number, located, refuse_idle, suggest
+from lautomata.errors import InputError, check_count, check_name, check_number, located, refuse_idle, suggest
 from lautomata.estimates import settle_seed
 from lautomata.files import PathLike
 from lautomata.mapping.budget import Budget
@@ -97,21 +98,28 @@ class Search:
         *,
         time: float | None = None,
         iterations: int | None = None,
+        improvements: int | None = None,
         jobs: int | None = None,
         progress: Progress | None = None,
     ) -> Result:
-        """Return the front so far, having improved its schedules for `time` in all or `iterations` a design."""
+        """Return the front so far, having improved its schedules for `time` in all or `iterations` a design.
+
+        `improvements` is the most schedules to improve. The result's settings give it if the time did not reach all.
+        """
         designs, notes = [scored for scored in self.scored if scored.complete], list(self.notes)
         platforms: dict[int, Platform] = {}
+        budget: Mapping[str, int | None] = {"iterations": 0} if self.scheduler else {}
         if self.scheduler and designs and time != 0 and iterations != 0:
             Budget.checked(time, iterations)
+            most = None if improvements is None else check_count("improvements", improvements)
             improver = Improver(self.scheduler, self.problem.goals, designs, self._rescored)
             try:
-                improver.run(Budget(time, iterations), self.seed, jobs, progress)
+                improver.run(Budget(time, iterations), most, self.seed, jobs, progress)
             except KeyboardInterrupt:
                 notes.append("Interrupted: some schedules were not improved.")
-            designs, platforms = improver.designs, improver.platforms
-        return self._conclude(designs, platforms, notes)
+            designs, platforms, budget = improver.designs, improver.platforms, improver.settings
+        result = self._conclude(designs, platforms, notes)
+        return replace(result, settings={**result.settings, **budget})
 
     def close(self) -> None:
         if self._log:

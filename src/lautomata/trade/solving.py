@@ -16,7 +16,7 @@ from lautomata.files import PathLike
 from lautomata.mapping.command import Command, EvaluationError
 from lautomata.mapping.metrics import SCHEDULE_METRICS
 from lautomata.mapping.problem import Problem as TaskGraph
-from lautomata.parallel import Progress, count_jobs
+from lautomata.parallel import Progress, count_jobs, part_of
 from lautomata.trade.baselines import Exhaustive
 from lautomata.trade.goals import Figures, Names
 from lautomata.trade.problem import Problem, as_trade
@@ -46,6 +46,7 @@ def solve(
     evaluations: int | None = None,
     time: float | None = None,
     iterations: int | None = None,
+    improvements: int | None = None,
     learning: bool = True,
     rule: str | Rule | None = None,
     a: float | None = None,
@@ -60,8 +61,9 @@ def solve(
     """Return the feasible designs that no other beats in every objective.
 
     The search ends after `evaluations` distinct designs or `time` seconds (2,500 designs if neither is given), or on
-    Ctrl-C. The front's schedules are then improved, by `iterations` each or in the time that is left. With a `seed`
-    and no `time` the result repeats exactly, whatever `jobs` is. Goals given here go to `Problem.with_goals`.
+    Ctrl-C. The front's schedules are then improved, by `iterations` each or in the time that is left, and at most so
+    many as `improvements`. With a `seed` and no `time` the result repeats exactly, whatever `jobs` is, and the
+    `settings` of a timed one give the budget that repeats it. Goals given here go to `Problem.with_goals`.
 
     The problem's own metrics come from the `evaluator`, a function of a design or a `Command`, and from `metrics`,
     functions of the other metrics. Up to `batch` evaluations (16) are under way at once: a command's on all cores, and
@@ -75,6 +77,7 @@ def solve(
     problem = as_trade(problem).with_goals(minimize, maximize, limits, at_least, weights)
     time = None if time is None else check_number("time", time, 0, 1e9, above=True)
     iterations = None if iterations is None else check_count("iterations", iterations)
+    improvements = None if improvements is None else check_count("improvements", improvements)
     evaluations = None if evaluations is None else check_count("evaluations", evaluations, 1)
     if evaluations is None and time is None and solver != "exhaustive":
         evaluations = EVALUATIONS
@@ -83,14 +86,16 @@ def solve(
     if solver == "slides":
         refuse_idle("on slides, which scores one design at a time", batch=batch)
     if problem.tasks is None:
-        refuse_idle("without a task graph to schedule", iterations=iterations or None)
+        refuse_idle("without a task graph to schedule", iterations=iterations or None, improvements=improvements)
+    if iterations == 0:
+        refuse_idle("with 0 iterations", improvements=improvements)
     batched = evaluator is not None and solver != "slides"
     workers, batch = count_jobs(jobs), check_count("batch", BATCH if batch is None else batch, 1, 100_000)
     _check_evaluator(evaluator, [name for name in problem.own if name not in (metrics or {})])
     with ExitStack() as stack:
         options: dict[str, Any] = {"metrics": metrics, "learning": learning, "rule": rule, "a": a, "b": b}
         search = stack.enter_context(Search(problem, solver, log=log, seed=seed, **options))
-        search.settings |= {"evaluations": evaluations, "time": time, "iterations": iterations}
+        search.settings |= {"evaluations": evaluations, "time": None, "iterations": iterations}
         if evaluator is not None:
             search.settings |= {"evaluator": _name_of(evaluator)} | ({"batch": batch} if batched else {})
             if executor is None and workers > 1 and (jobs or isinstance(evaluator, Command)):
@@ -98,19 +103,23 @@ def solve(
         if time is not None:
             _load_kernels(problem)
         share = 1 - min(_RESERVE, _RESERVE_SECONDS / (time or 1)) if problem.tasks and iterations != 0 else 1.0
+        counted_out = time is None
         began, told = perf_counter(), progress or (lambda done: None)
         run = _Run(search, evaluator, executor, batch if batched else 1)
         try:
             run.until(evaluations, math.inf if time is None else time * share, lambda done: told(done * share))
         except KeyboardInterrupt:
             search.notes.append("Interrupted: these are the best designs so far.")
-            iterations = 0
+            iterations, counted_out = 0, False
         finally:
             run.wind_up()
+    if not counted_out:  # so many evaluations end a search at the same place
+        search.settings["evaluations"] = max(1, len(search.scored))
     if search.scored and all(scored.error is not None for scored in search.scored):
         raise InputError(f"every evaluation failed. The last time: {search.scored[-1].error}")
     left = None if time is None else max(0.0, 0.97 * time - (perf_counter() - began))
-    return search.result(time=left, iterations=iterations, jobs=jobs, progress=lambda d: told(share + d * (1 - share)))
+    rest = part_of(progress, share, 1.0)
+    return search.result(time=left, iterations=iterations, improvements=improvements, jobs=jobs, progress=rest)
 
 
 def _name_of(evaluator: Evaluator) -> str:
@@ -168,8 +177,9 @@ class _Run:
 
     def wind_up(self) -> None:
         """Drop the evaluations that have not begun, and wait for the others."""
-        begun = [(choices, future) for choices, future in self._waiting if future and not future.cancel()]
-        self._waiting = deque((choices, future) for choices, future in begun if future.exception() is None)
+        # From the last, so that none begins after an earlier one was dropped.
+        begun = [(choices, future) for choices, future in reversed(self._waiting) if future and not future.cancel()]
+        self._waiting = deque((choices, future) for choices, future in begun[::-1] if future.exception() is None)
         while self._waiting:
             self._finish()
 
