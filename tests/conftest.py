@@ -1,7 +1,10 @@
 import json
 import os
+import shlex
 import shutil
 import sys
+import time
+from contextlib import suppress
 from typing import NamedTuple
 
 import pytest
@@ -36,6 +39,59 @@ def cli(capsys, monkeypatch):
         return Outcome(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+LINGERING = """
+import os, subprocess, sys, time
+leaves = sys.argv[2:] == ["leave"]
+ways = [{}, {"process_group": 0}] + [{"start_new_session": True}] * (not leaves)
+children = [subprocess.Popen(["sleep", "300"], **way).pid for way in ways]
+with open(sys.argv[1], "a") as pids:
+    print(os.getpid(), *children, file=pids)
+time.sleep(0 if leaves else 300)
+print(1)
+"""
+
+
+class Lingering:
+    """An evaluator that runs for minutes, with children in its own group, in another, and in another session."""
+
+    def __init__(self, folder):
+        self._psutil, self._pids = pytest.importorskip("psutil"), folder / "pids"
+        (folder / "lingering.py").write_text(LINGERING)
+        self._pids.touch()
+        self.command = shlex.join([sys.executable, "-S", str(folder / "lingering.py"), str(self._pids)])
+
+    def wait_until_begun(self):
+        assert eventually(self._pids.read_text, 120)
+
+    def have_ended(self):
+        return bool(self._pids.read_text()) and eventually(lambda: not self.running(), 30)
+
+    def running(self):
+        found = []
+        for pid in self._pids.read_text().split():
+            with suppress(self._psutil.NoSuchProcess):
+                if (process := self._psutil.Process(int(pid))).status() != self._psutil.STATUS_ZOMBIE:
+                    found.append(process)
+        return found
+
+
+def eventually(condition, seconds):
+    end = time.monotonic() + seconds
+    while not (holds := bool(condition())) and time.monotonic() < end:
+        time.sleep(0.02)
+    return holds
+
+
+@pytest.fixture
+def lingering(tmp_path):
+    if sys.platform != "linux":
+        pytest.skip("only Linux lists the processes that have left an evaluator's group")
+    made = Lingering(tmp_path)
+    yield made
+    for process in made.running():
+        process.kill()
 
 
 @pytest.fixture(scope="session")

@@ -35,6 +35,7 @@ _SEPARATORS = "\r\n\t;"
 
 
 _recorded: ContextVar[dict[Path, bytes]] = ContextVar("recorded")
+_outputs: ContextVar[Sequence[PathLike]] = ContextVar("outputs")
 
 
 @contextmanager
@@ -50,7 +51,25 @@ def recording(known: Mapping[Path, bytes] | None = None) -> Iterator[dict[Path, 
         _recorded.reset(token)
 
 
+@contextmanager
+def writing_later(outputs: Sequence[PathLike]) -> Iterator[None]:
+    """Refuse `outputs` that would replace each other, or any file that is read inside the block."""
+    check_outputs(outputs, ())
+    token = _outputs.set(outputs)
+    try:
+        yield
+    finally:
+        _outputs.reset(token)
+
+
+def check_input(path: PathLike) -> None:
+    """Refuse a file that is to be written later. The readers do this, so it is for files that others read."""
+    if outputs := _outputs.get(()):
+        check_outputs(outputs, [path])
+
+
 def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
+    check_input(path)
     recorded = _recorded.get({})
     try:
         if (place := Path(path).absolute()) in recorded:
@@ -149,19 +168,23 @@ def _past_python(error: Exception) -> InputError:
     return InputError("holds a number with thousands of digits.")
 
 
-def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]) -> None:
+def check_outputs(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) -> None:
     """Refuse outputs that would replace each other or an input, under whatever name or link."""
 
     def identity(path: PathLike) -> object:
-        with suppress(OSError):
-            status = Path(path).stat()
-            return status.st_dev, status.st_ino
-        return os.path.realpath(path)
+        with suppress(ValueError):  # a name with a NUL is refused when it is opened
+            with suppress(OSError):
+                status = Path(path).stat()
+                return status.st_dev, status.st_ino
+            return os.path.realpath(path)
+        return path
 
     taken = set(map(identity, inputs))
-    for path in filter(None, outputs):
+    for path in outputs:
         if identity(path) in taken:
-            raise InputError(f"{path}: is also an input or another output, and would be lost. Name another file.")
+            raise InputError(
+                f"the output {path} is also an input or another output. Name another, or it would be lost."
+            )
         taken.add(identity(path))
 
 

@@ -63,7 +63,9 @@ def test_a_command_scores_designs_and_the_log_resumes(cli, tmp_path):
     first = cli(*words, command).json
     assert (first["evaluations"], len(first["failures"])) == (36, 3)
     assert "second worker" in first["failures"][0]["error"]
-    assert cli(*words, shlex.join([sys.executable, "-c", "exit(1)"])).json["front"] == first["front"]
+    again = cli(*words, command).json
+    assert (again["front"], again["evaluations"]) == (first["front"], 36)
+    assert len((tmp_path / "log").read_text().splitlines()) == 1 + 36 + 3
 
 
 @pytest.mark.parametrize(

@@ -90,22 +90,23 @@ def test_an_evaluation_is_logged_while_an_earlier_one_still_runs(tmp_path):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_an_interrupted_search_resumes_without_repeating(tmp_path, jobs):
+def test_an_interrupted_search_resumes_and_repeats_only_its_failures(tmp_path, jobs):
     log, before, after = tmp_path / "log", Counting(most=60), Counting()
     cut = trade.solve(DIGITS, evaluator=before, evaluations=150, log=log, seed=1, jobs=jobs)
     assert cut.evaluations == len(before.designs) == 60
     assert any("Interrupted" in note for note in cut.notes)
     log.write_text(log.read_text() + '{"design": {"a"')  # as a crash would leave it
     whole = trade.solve(DIGITS, evaluator=after, evaluations=150, log=log, seed=1, jobs=jobs)
-    assert whole.evaluations == len({*before.designs, *after.designs}) == 60 + len(after.designs) == 150
-    assert len([json.loads(line) for line in log.read_text().splitlines()]) == 151
+    assert whole.evaluations == len({*before.designs, *after.designs}) == 150
+    assert {*before.designs} & {*after.designs} == {design for design in before.designs if design[0] == "3"}
+    assert len([json.loads(line) for line in log.read_text().splitlines()]) == 151 + len(cut.failures)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         (lambda text: "my notes", "is not the log of a trade"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3"),
         (lambda text: text.replace('["cost"]', '["time"]'), "other metrics"),
         (lambda text: text.replace(', "9"]', "]"), "other slots"),
         (lambda text: text + "{oops\n", "line 4: is damaged"),

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from lautomata.errors import InputError, check_once, located, refuse_idle
-from lautomata.files import PathLike
+from lautomata.files import PathLike, check_input
 from lautomata.formats import read_problem
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def map_as_typed(problem: "Problem", typed: Mapping[str, Any], **more: Any) -> "
     solver, learning = options.get("solver", "automata"), options.get("learning") is not False
     searching = _given(options, "time", "iterations", "jobs")
     solving = _given(options, "limits", "rule", "b", "credit")
-    changes = _given(options, "fail", "slow", "add", "like", "at", "move_cost")
+    changes = _given(options, "fail", "slow", "add", "like", "at", "move_cost", "remap_iterations")
     if not changes.keys() & {"fail", "slow", "add"}:
         refuse_idle("unless machines change, by --fail, --slow or --add", **changes)
     check_once("a change of the machine", [*changes.get("fail", ()), *slow])
@@ -64,11 +65,17 @@ def map_as_typed(problem: "Problem", typed: Mapping[str, Any], **more: Any) -> "
         refuse_idle("with an --evaluator, whose budget is --evaluations", **searching, **solving)
         return mapping.tune(problem, _evaluator(options), **first, **_given(options, "evaluations"))
     refuse_idle("without an --evaluator", **_given(options, "evaluations", "timeout"))
-    if solver in HEURISTICS and not changes:
+    if solver in HEURISTICS and (not changes or "remap_iterations" in changes):
         refuse_idle(f"on {solver}, which does not search", **_given(options, "time", "iterations"))
     budget = {} if solver in HEURISTICS else searching
     result = mapping.solve(problem, solver, learning=learning, **first, **budget, **solving)
-    return mapping.remap(result, seed=result.settings["seed"], **more, **searching, **changes) if changes else result
+    if not changes:
+        return result
+    if "remap_iterations" in changes:
+        searching = _given(options, "jobs") | {"iterations": changes.pop("remap_iterations")}
+    after = mapping.remap(result, seed=result.settings["seed"], **more, **searching, **changes)
+    budgets = {"iterations": result.settings.get("iterations"), "remap_iterations": after.settings["iterations"]}
+    return replace(after, settings=MappingProxyType({**after.settings, **budgets}))
 
 
 def trade_arguments(typed: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,7 +112,12 @@ def _evaluator(typed: Mapping[str, Any]) -> Any:
     from lautomata.mapping.command import Command
 
     given = typed["evaluator"]
-    return Command(given, **_given(typed, "timeout")) if isinstance(given, str) else given
+    if not isinstance(given, str):
+        return given
+    command = Command(given, **_given(typed, "timeout"))
+    for file in command.files().values():
+        check_input(file.path)
+    return command
 
 
 def _given(typed: Mapping[str, Any], *names: str) -> dict[str, Any]:

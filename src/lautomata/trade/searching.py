@@ -1,11 +1,12 @@
 """The search, as ask and tell."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from numbers import Real
 from types import MappingProxyType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from lautomata.automata.rules import Rule, make_rule
 from lautomata.automata.steps import rule_with_steps
@@ -18,13 +19,15 @@ from lautomata.trade.archive import undominated
 from lautomata.trade.baselines import Exhaustive, Slides
 from lautomata.trade.goals import Figures
 from lautomata.trade.improving import NEAREST, Improver
-from lautomata.trade.log import Log
 from lautomata.trade.problem import Problem, as_trade
 from lautomata.trade.result import Design, Result
 from lautomata.trade.scheduler import Platform, Scheduler
 from lautomata.trade.space import Choices, Scored, Space
 from lautomata.trade.teams import STEP, Teams
 from lautomata.wording import counted
+
+if TYPE_CHECKING:
+    from lautomata.trade.log import Log
 
 SOLVERS = ("automata", "slides", "exhaustive")
 Formula = Callable[[Figures], float]
@@ -37,8 +40,9 @@ _RULED_OUT_IN_A_ROW = 20_000
 class Search:
     """Proposes designs, and learns from their scores in whatever order they come. No design is proposed twice.
 
-    Designs that break a rule, or a limit on a summed attribute, are never proposed. With a `log`, the evaluations
-    in that file count as told, and new ones are added; `close` the search then, or use it in a `with` block.
+    Designs that break a rule, or a limit on a summed attribute, are never proposed. With a `log`, the scores in
+    that file count as told, its failures are proposed again first, and new evaluations are added; `close` the search
+    then, or use it in a `with` block. Name the `evaluator` too, and a log that another one made is refused.
 
     >>> search = Search(Problem.build({"x": ["1", "2", "3"], "y": ["1", "2"]}), seed=1)
     >>> while design := search.ask():
@@ -58,6 +62,7 @@ class Search:
         a: float | None = None,
         b: float | None = None,
         log: PathLike | None = None,
+        evaluator: Callable[[Any], Any] | None = None,
         seed: int | None = None,
     ) -> None:
         self.problem, self.seed, self._formulas = as_trade(problem), settle_seed(seed), dict(metrics or {})
@@ -75,8 +80,12 @@ class Search:
         self._seen: dict[int, Scored | None] = {}
         self._ruled_out: list[Scored] = []
         self._log: Log | None = None
+        self._failed_before: dict[int, Scored] = {}
+        """The log's failures that have had no new outcome yet."""
+        self.retries: deque[Choices] = deque()
+        """Those of them that are still to be proposed."""
         if log is not None:
-            self._resume(log)
+            self._resume(log, evaluator)
 
     def ask(self) -> dict[str, str] | None:
         """Return a new design, or None if the solver has no more. Ask several times to score in parallel."""
@@ -90,7 +99,7 @@ class Search:
         self._finish(design, self.read(answer))
 
     def fail(self, design: Mapping[str, str], reason: object = "it failed") -> None:
-        """Record that a design could not be scored. It is not proposed again."""
+        """Record that a design could not be scored. It is not proposed again until a log is resumed."""
         self._finish(design, str(reason))
 
     def result(
@@ -133,6 +142,10 @@ class Search:
 
     def step(self) -> Choices | None:
         """Draw one design. Return None if it is ruled out, or if the search is `exhausted`."""
+        while self.retries:
+            if (key := self.space.key(again := self.retries.popleft())) in self._failed_before:
+                self._seen[key] = None
+                return again
         choices = self.solver.propose(self._seen)
         hopeless = len(self._ruled_out) >= _RULED_OUT_IN_A_ROW and not isinstance(self.solver, Exhaustive)
         self.exhausted = choices is None or hopeless
@@ -167,6 +180,7 @@ class Search:
         else:
             scored = self._judged(choices, values | outcome | (self.scheduler.rate(choices) if self.scheduler else {}))
         self._seen[self.space.key(choices)] = scored
+        self._failed_before.pop(self.space.key(choices), None)
         self.scored.append(scored)
         self.solver.learn(scored)
 
@@ -211,7 +225,10 @@ class Search:
         self.settings |= {"learning": learning} | ({"a": step} if learning else {})
         return Teams(self.space, self.seed, step)
 
-    def _resume(self, path: PathLike) -> None:
+    def _resume(self, path: PathLike, evaluator: Callable[[Any], Any] | None) -> None:
+        from lautomata.trade.evaluator_identity import Identity
+        from lautomata.trade.log import Log
+
         self._log = log = Log(path, {"slots": self.problem.slots, "metrics": sorted(self.asked_for)})
         try:
             for number, entry in log.entries.items():
@@ -220,12 +237,22 @@ class Search:
                         raise InputError('has no "design". Remove the line.')
                     choices = self.space.numbered(entry["design"])
                     outcome = str(entry["error"]) if "error" in entry else self.read(entry.get("metrics"))
-                if self.space.key(choices) not in self._seen and not self._obstacles(choices):
+                if (key := self.space.key(choices)) in self._seen or self._obstacles(choices):
+                    continue
+                if isinstance(outcome, str):
+                    self._failed_before[key] = Scored(choices, {}, math.inf, False, outcome)
+                else:
                     self.record(choices, outcome)
+            if evaluator is not None:
+                self.notes += log.adopt(Identity(evaluator))
         except BaseException:
             log.close()
             raise
-        self.notes += [f"Took {counted(len(self.scored), 'evaluation')} from {path}."] * bool(self.scored)
+        self.retries.extend(failed.choices for failed in self._failed_before.values())
+        if self.scored:
+            self.notes.append(f"Took {counted(len(self.scored), 'evaluation')} from {path}.")
+        if self.retries:
+            self.notes.append(f"{path} had {counted(len(self.retries), 'failed evaluation')}, to be tried again.")
 
     def _conclude(self, designs: list[Scored], platforms: Mapping[int, Platform], notes: list[str]) -> Result:
         goals, space = self.problem.goals, self.space
@@ -247,13 +274,14 @@ class Search:
             nearest = [design(designs[at], platforms.get(at)) for at in best]
             if not self.scored:
                 nearest = [design(each) for each in sorted(self._ruled_out, key=lambda each: each.excess)[:NEAREST]]
-        failures = tuple((space.named(s.choices), s.error) for s in self.scored if s.error is not None)
+        evaluated = [*self._failed_before.values(), *self.scored]
+        failures = tuple((space.named(s.choices), s.error) for s in evaluated if s.error is not None)
         notes += [f"{counted(len(failures), 'evaluation')} failed. The last time: {why}" for _, why in failures[-1:]]
         return Result(
             problem=self.problem,
             front=tuple(design(designs[at], platforms.get(at)) for at in front),
             nearest=tuple(nearest),
-            evaluations=len(self.scored),
+            evaluations=len(evaluated),
             scored=tuple(scored.values for scored in self.scored if not scored.excess),
             failures=failures,
             settings=self.settings | {key: getattr(goals, key) for key in goals.__dataclass_fields__},

@@ -18,6 +18,7 @@ from lautomata.mapping.metrics import SCHEDULE_METRICS
 from lautomata.mapping.problem import Problem as TaskGraph
 from lautomata.parallel import Progress, count_jobs, part_of
 from lautomata.trade.baselines import Exhaustive
+from lautomata.trade.evaluator_identity import name_of
 from lautomata.trade.goals import Figures, Names
 from lautomata.trade.problem import Problem, as_trade
 from lautomata.trade.result import Result
@@ -94,10 +95,10 @@ def solve(
     _check_evaluator(evaluator, [name for name in problem.own if name not in (metrics or {})])
     with ExitStack() as stack:
         options: dict[str, Any] = {"metrics": metrics, "learning": learning, "rule": rule, "a": a, "b": b}
-        search = stack.enter_context(Search(problem, solver, log=log, seed=seed, **options))
+        search = stack.enter_context(Search(problem, solver, log=log, evaluator=evaluator, seed=seed, **options))
         search.settings |= {"evaluations": evaluations, "time": None, "iterations": iterations}
         if evaluator is not None:
-            search.settings |= {"evaluator": _name_of(evaluator)} | ({"batch": batch} if batched else {})
+            search.settings |= {"evaluator": name_of(evaluator)} | ({"batch": batch} if batched else {})
             if executor is None and workers > 1 and (jobs or isinstance(evaluator, Command)):
                 executor = stack.enter_context(ThreadPoolExecutor(workers))
         if time is not None:
@@ -120,12 +121,6 @@ def solve(
     left = None if time is None else max(0.0, 0.97 * time - (perf_counter() - began))
     rest = part_of(progress, share, 1.0)
     return search.result(time=left, iterations=iterations, improvements=improvements, jobs=jobs, progress=rest)
-
-
-def _name_of(evaluator: Evaluator) -> str:
-    return (
-        repr(evaluator) if isinstance(evaluator, Command) else getattr(evaluator, "__name__", type(evaluator).__name__)
-    )
 
 
 def _check_evaluator(evaluator: Evaluator | None, wanted: list[str]) -> None:
@@ -161,6 +156,7 @@ class _Run:
     def until(self, evaluations: int | None, time: float, progress: Progress) -> None:
         search, began, waiting = self._search, perf_counter(), self._waiting
         most = evaluations or (search.solver.size if isinstance(search.solver, Exhaustive) else math.inf)
+        most = max(most, len(search.scored) + len(search.retries))  # the failures were within the budget already
         resumed, failing = len(search.scored), not any(scored.complete for scored in search.scored)
         while (spent := perf_counter() - began) < time:
             if len(waiting) < self._batch and len(search.scored) + len(waiting) < most and not search.exhausted:
