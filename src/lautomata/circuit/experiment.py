@@ -93,6 +93,7 @@ def compare(
     def carry_out(turn: int, experiment: Experiment) -> tuple[Result, ...]:
         told = part_of(progress, turn / len(experiments), (turn + 1) / len(experiments))
         measured, settings = experiment.run(jobs, told, repeats=0 if turn else len(experiments))
+        settings = MappingProxyType({**settings, "drill": drill and not turn})
         return tuple(Result(name, each, settings) for name, each in measured.items())
 
     main, *drilled = (carry_out(turn, experiment) for turn, experiment in enumerate(experiments))

@@ -46,7 +46,7 @@ class Experiment(NamedTuple):
         settings = sizes.plan.settings(as_given=grew or self.plan.given.precision is not None)
         return Outcome(measured, MappingProxyType({**settings, **self.settings}))
 
-    def sample(self, policy: str, seed: int, replication: int) -> dict[str, float]:
+    def sample(self, policy: str, seed: int, replication: int, progress: Progress | None = None) -> dict[str, float]:
         """Return the main figures of one replication, which goes on until it has settled by its own evidence.
 
         Unless it or the others need to, they are the figures that it gives among all the others.
@@ -55,7 +55,7 @@ class Experiment(NamedTuple):
         sizes = Sizes(plan, {policy: warmups[policy]}, suspects)
         measured: dict[str, Measurements] = {}
         while _outdated(sizes, measured):
-            measured = self._replicate(sizes, [policy], [replication], 1, None)
+            measured = self._replicate(sizes, [policy], [replication], 1, progress)
             sizes = next_sizes(sizes, measured, with_levels=False)
         found = measured[policy]
         about = {"settled": int(found.settled), "cluster_share": found.clusters[self.rare[0]]}

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 from lautomata.automata.steps import idle_steps
 from lautomata.errors import InputError, check_name, check_once, located, refuse_idle, suggest
+from lautomata.files import read_bytes
 from lautomata.schemas import validated
 
 
@@ -113,6 +114,7 @@ def _from_file(entry: str, kind: type[P]) -> list[P]:
     with located(path):
         if not path.is_file():
             raise InputError("there is no such file.")
+        read_bytes(path)  # which makes it an input, of a study and of the command
         try:
             defined = runpy.run_path(str(path), run_name=path.stem)
         except Exception as error:
