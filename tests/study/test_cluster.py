@@ -14,6 +14,8 @@ import lautomata
 from lautomata import InputError, study
 
 pytest.importorskip("distributed")
+import distributed
+
 from lautomata.study import cluster as connection
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -33,7 +35,9 @@ class Cluster:
     def start(self, *words):
         command = [sys.executable, "-m", "dask", *words, *LOCAL]
         environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder)}
-        self.processes.append(subprocess.Popen(command, cwd=self.folder, env=environment, stderr=subprocess.DEVNULL))
+        self.processes.append(
+            subprocess.Popen(command, cwd=self.folder, env=environment, stderr=subprocess.DEVNULL, process_group=0)
+        )
         return self.processes[-1]
 
     def add_worker(self, address):
@@ -46,7 +50,7 @@ def cluster(tmp_path):
     made = Cluster(tmp_path / "cluster")
     yield made
     for process in made.processes:
-        process.kill()
+        os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
 
@@ -90,6 +94,42 @@ def test_a_study_outlives_a_worker_and_keeps_its_runs_when_the_scheduler_dies(cl
     assert 0 < study.load(steered.out).missing < 4
     study.run(steered.file, steered.out, jobs=1)
     assert (steered.out / "results.csv").read_bytes() == steered.undisturbed()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)])
+def test_a_study_that_is_killed_leaves_nothing_on_the_cluster(cluster, steered, lingering, ending):
+    def kept(dask_scheduler):
+        names = [
+            *dask_scheduler.plugins,
+            *dask_scheduler.worker_plugins,
+            *dask_scheduler.handlers,
+            *dask_scheduler.tasks,
+        ]
+        return [name for name in names if "lautomata" in name]
+
+    address = cluster.address(steered.until)
+    cluster.add_worker(address)
+    steered.file.write_text(f'job = "map"\nproblem = "radar"\nreplications = 3\nevaluator = "{lingering.command}"')
+    process = steered.start("--cluster", address)
+    lingering.wait_until_begun()
+    with distributed.Client(address, set_as_default=False) as client:
+        assert client.run_on_scheduler(kept)
+        process.send_signal(ending)
+        assert lingering.have_ended()
+        steered.until(lambda: not client.run_on_scheduler(kept) and not list(cluster.folder.rglob("lautomata-*")))
+        assert client.submit(abs, -1).result(60) == 1  # its one thread is free again
+
+
+@pytest.mark.slow
+def test_a_run_that_kills_its_worker_is_given_up_after_two_deaths_and_alone(cluster, steered):
+    address = cluster.address(steered.until)
+    cluster.start("worker", address, "--nthreads", "1")  # with a nanny, which starts it again
+    steered.set("kill-b")
+    result = study.run(steered.file, cluster=address)
+    assert [(failure.combination["case"], "died twice" in failure.error) for failure in result.failures] == [
+        ("b", True)
+    ]
+    assert steered.calls().count("b") == 2
 
 
 def test_an_address_without_a_scheduler_is_refused(triangle, monkeypatch):

@@ -1,3 +1,5 @@
+from collections import Counter
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,7 +12,7 @@ class Pretend:
 
     def __init__(self, count, most, deadly, random):
         self.count, self.most, self.deadly, self.random = count, most, deadly, random
-        self.busy, self.batches = [], 0
+        self.busy, self.batches, self.deaths = [], 0, Counter()
 
     def capacity(self):
         return self.count
@@ -24,13 +26,16 @@ class Pretend:
     def collect(self):
         batch = self.busy.pop(self.random.randrange(len(self.busy)))
         done = batch[: self.most]
+        self.deaths.update([run for run in done if run.combination in self.deadly][:1])
         return batch, None if any(run.combination in self.deadly for run in done) else [Outcome(r, [{}]) for r in done]
 
 
 @given(st.integers(0, 60), st.integers(1, 5), st.integers(1, 20), st.sets(st.integers(0, 59)), st.randoms())
 def test_each_run_ends_once_and_only_the_deadly_fail(size, count, most, deadly, random):
     runs = [Run(number, 0) for number in range(size)]
-    outcomes = [each for batch in dispatch(runs, Pretend(count, most, deadly, random)) for each in batch]
+    workers = Pretend(count, most, deadly, random)
+    outcomes = [each for batch in dispatch(runs, workers) for each in batch]
+    assert set(workers.deaths.values()) <= {1, 2}
     assert sorted(outcome.run for outcome in outcomes) == runs
     assert {outcome.run.combination for outcome in outcomes if outcome.error} == deadly & set(range(size))
 

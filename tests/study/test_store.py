@@ -4,6 +4,8 @@ import os
 import shutil
 import signal
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import pytest
 
 import lautomata
 from lautomata import InputError, study
+from lautomata.study import definition, running
 
 VERSION_1 = Path(__file__).parent / "stores" / "version-1"
 
@@ -76,6 +79,7 @@ def test_failing_runs_do_not_stop_the_rest_and_are_tried_again(steered):
     assert "worker died" in result.failures[1].error
     assert [row["case"] for row in result.rows if "cost" in row] == ["b", "d"]
     assert (steered.out / "results.csv").read_text().splitlines()[0].endswith(",error")
+    assert steered.calls().count("c") == 2
     for marker in ("break-a", "kill-c", "calls"):
         steered.clear(marker)
     assert not study.run(steered.file, steered.out, jobs=1).failures
@@ -173,6 +177,79 @@ def test_a_store_of_format_1_opens(tmp_path):
     result.write_csv(tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_bytes() == (VERSION_1 / "results.csv").read_bytes()
     assert [gap["case"] for gap in result.differences()] == ["usual", "busy"]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_store_of_each_format_resumes_and_then_knows_its_evaluator(tmp_path, monkeypatch, version):
+    folder = shutil.copytree(VERSION_1.with_name("evaluator"), tmp_path / "study")
+    file, out = folder / "study.toml", folder / f"version-{version}"
+    before = study.load(out)
+    monkeypatch.setattr(definition, "versions", lambda: before.settings["versions"])
+    assert [row["cost"] for row in before.rows] == [7, 7]
+    for name in ("cost.sh", "scale.sh"):  # format 1 knew only the first
+        text = (folder / name).read_text()
+        (folder / name).write_text("echo 8")
+        with pytest.raises(InputError, match=f"the file {name} has changed"):
+            study.run(file, out, jobs=1)
+        (folder / name).write_text(text)
+        edit(out, "DELETE FROM runs WHERE replication = 1")
+        assert study.run(file, out, jobs=1).rows == before.rows
+    with closing(sqlite3.connect(out / "study.sqlite")) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (2,)
+
+
+@pytest.fixture
+def far(tmp_path):
+    """The keys of a study whose evaluator lies in another folder, imports a module there, and writes a trace."""
+    (folder := tmp_path / "far").mkdir()
+    (folder / "ev.py").write_text("import sys, helper\nprint(1, file=open(sys.argv[1], 'a'))\nprint(helper.COST)\n")
+    (folder / "helper.py").write_text("COST = 1\n")
+    (folder / "trace").touch()
+    evaluator = f"'{sys.executable}' -S -B '{folder}/ev.py' '{folder}/trace'"
+    return {"job": "map", "problem": "radar", "evaluator": evaluator, "evaluations": 1, "replications": 8}
+
+
+def test_an_evaluator_is_known_wherever_it_lies(far, tmp_path):
+    study.run(far, out := tmp_path / "out", jobs=1)
+    edit(out, "DELETE FROM runs WHERE replication = 1")
+    before = contents(out)
+    for name in ("ev.py", "helper.py"):
+        text = (file := tmp_path / "far" / name).read_text()
+        file.write_text(f"{text}# edited\n")
+        for call in (study.run, running.check):
+            with pytest.raises(InputError, match=f"far/{name} has changed"):
+                call(far, out)
+        file.write_text(text)
+    assert contents(out) == before
+    assert study.run(far, out, jobs=1).missing == 0
+
+
+def test_editing_an_evaluator_ends_the_study_before_its_rows_are_mixed(far, tmp_path):
+    with pytest.raises(InputError, match=r"helper\.py was edited during the run"):
+        study.run(far, tmp_path / "out", jobs=1, progress=lambda _: (tmp_path / "far/helper.py").write_text("COST = 2"))
+    assert {row["cost"] for row in study.load(tmp_path / "out").rows} == {1}
+
+
+def test_a_module_beside_a_policy_travels_and_is_an_input(triangle, tmp_path):
+    triangle.with_name("mine.py").write_text(
+        "import os, sys\nsys.path.insert(0, os.path.dirname(__file__))\nfrom beside_mine import mine\nsys.path.pop(0)\n"
+    )
+    module = triangle.with_name("beside_mine.py")
+    module.write_text("from lautomata.circuit.classical import dar\nmine = dar(reserve=1)\n")
+    triangle.write_text(triangle.read_text().replace('"dar"', '"mine.py"'))
+    assert not study.run(triangle, tmp_path / "out", jobs=1).failures
+    module.write_text(module.read_text().replace("=1", "=2"))
+    with pytest.raises(InputError, match=r"beside_mine\.py has changed"):
+        study.run(triangle, tmp_path / "out")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
+def test_evaluators_end_with_their_study(lingering, tmp_path, ending):
+    (tmp_path / "s.toml").write_text(f'job = "map"\nproblem = "radar"\nevaluator = "{lingering.command}"')
+    with subprocess.Popen([sys.executable, "-m", "lautomata", "study", "s.toml"], cwd=tmp_path) as process:
+        lingering.wait_until_begun()
+        process.send_signal(ending)
+    assert lingering.have_ended()
 
 
 def test_a_store_of_a_later_format_is_refused(tmp_path):

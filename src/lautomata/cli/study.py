@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from lautomata.cli.common import Detail, Jobs, Json, progress_bar
-from lautomata.errors import printable
+from lautomata.errors import printable, refuse_idle
+from lautomata.report.streams import say
 
 
 def study(
@@ -33,28 +34,25 @@ def study(
     lautomata study big.toml --out results --cluster tcp://head-node:8786
     """
     from lautomata.report.terminal import show
-    from lautomata.study import run
-    from lautomata.study.definition import read_study
+    from lautomata.study import running
     from lautomata.study.store import REPORT, RESULTS
     from lautomata.wording import counted
 
     if check:
-        sweep = read_study(file).sweep
+        refuse_idle("with --check, which shows no results", detail=detail or None)
+        sweep = running.check(file, out, jobs=jobs, cluster=cluster)
         runs, sound = sweep.size * sweep.replications, f"{printable(str(file))} is sound"
-        print(
-            f'{{"runs": {runs}}}'
-            if as_json
-            else f"{sound}: {counted(sweep.size, 'combination')}, {counted(runs, 'run')}."
-        )
+        verdict = f"{sound}: {counted(sweep.size, 'combination')}, {counted(runs, 'run')}."
+        say(f'{{"runs": {runs}}}' if as_json else verdict, sys.stdout)
         return
     folder = out or Path(f"{file.stem}-results")
     try:
         with progress_bar("Running") as progress:
-            result = run(file, folder, jobs=jobs, cluster=cluster, progress=progress)
+            result = running.run(file, folder, jobs=jobs, cluster=cluster, progress=progress)
     except KeyboardInterrupt:
-        print("Interrupted. The finished runs are stored, and the same command does the rest.", file=sys.stderr)
+        say("Interrupted. The finished runs are stored, and the same command does the rest.", sys.stderr)
         raise
     show(result, as_json=as_json, detail=detail)
-    print(printable(f"Results: {folder / RESULTS}"), printable(f"Report: {folder / REPORT}"), sep="\n", file=sys.stderr)
+    say(f"Results: {printable(str(folder / RESULTS))}\nReport: {printable(str(folder / REPORT))}", sys.stderr)
     if result.failures:
         raise typer.Exit(1)

@@ -1,6 +1,7 @@
 """Lays a result out as one web page that needs no network."""
 
 import json
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -11,23 +12,28 @@ from lautomata.files import PathLike, write_text
 from lautomata.summary import Reportable, plain
 
 
-def write_report(result: Reportable, path: PathLike, *, command: str | None = None) -> None:
-    """Write a page with a result's finding, tables, figures and settings, and the `command` that gave it, if any."""
+def write_report(
+    result: Reportable, path: PathLike, *, command: str | None = None, settings: Mapping[str, Any] | None = None
+) -> None:
+    """Write a page with a result's finding, tables, figures and settings, and the `command` that gave it, if any.
+
+    `settings` stand in place of the result's own, for a caller that knows more of how it was made.
+    """
     from plotly.offline import get_plotlyjs
 
     check_kind("the result", result, Reportable, "Pass what a job returned.")  # type: ignore[type-abstract]
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
-    settings, charts = plain(result.settings), list(result.charts())
-    if command and settings.get("seed") is not None and " --seed" not in command:
-        command += f" --seed {settings['seed']}"
+    listed, charts = plain(settings or result.settings), list(result.charts())
+    if command and settings is None and listed.get("seed") is not None and " --seed" not in command:
+        command += f" --seed {listed['seed']}"
     page = templates.get_template("page.html").render(
         heading=result.heading(),
         summary=result.summary(),
         charts=charts,
         figures=[json.loads(chart.figure.to_json()) for chart in charts],
         details=result.details(),
-        settings={name: _worded(value) for name, value in settings.items()},
-        command=command,
+        settings={name: _worded(value) for name, value in listed.items() if name != "command"},
+        command=command or listed.get("command"),
         version=version("lautomata"),
         plotly=get_plotlyjs() if charts else "",
     )

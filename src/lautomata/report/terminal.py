@@ -1,29 +1,34 @@
 """Prints a result as tables or as JSON."""
 
+import io
 import json
 import shutil
 import sys
 import textwrap
-from typing import TextIO
+from collections.abc import Mapping
+from typing import Any, TextIO
 
 from lautomata.errors import printable
+from lautomata.report.streams import say
 from lautomata.summary import Reportable, Table
 
 _GAP = 2
 _LEAST_NAME = 12
 
 
-def show(result: Reportable, *, as_json: bool = False, detail: bool = False) -> None:
-    """Print a result on standard output, and its notes on standard error."""
+def show(
+    result: Reportable, *, as_json: bool = False, detail: bool = False, settings: Mapping[str, Any] | None = None
+) -> None:
+    """Print a result on standard output, and its notes on standard error. `settings` stand in place of its own."""
     summary = result.summary()
     for note in summary.notes:
-        print(_wrapped(f"Note: {note}", sys.stderr), file=sys.stderr)
+        say(_wrapped(f"Note: {note}", sys.stderr), sys.stderr)
     if as_json:
-        print(json.dumps(result.to_dict(), allow_nan=False))
+        say(json.dumps(result.to_dict() | ({"settings": settings} if settings else {}), allow_nan=False), sys.stdout)
         return
     for table in [*summary.tables, *(result.details() if detail else ())]:
         print_table(table)
-    print(f"\n{_wrapped(summary.finding, sys.stdout)}")
+    say(f"\n{_wrapped(summary.finding, sys.stdout)}", sys.stdout)
 
 
 def print_table(table: Table) -> None:
@@ -49,8 +54,14 @@ def print_table(table: Table) -> None:
         grid.add_column(name, justify="right" if figure else "left", overflow="fold", no_wrap=figure and figures_fit)
     for row in lines[1:]:
         grid.add_row(*row)
-    print(f"\n{_wrapped(table.title, sys.stdout)}")
-    console.Console(markup=False, emoji=False, highlight=False, width=room).print(grid)
+    # Rich would end the program if the reader has left, so it draws on a stand-in for standard output.
+    drawn = io.TextIOWrapper(io.BytesIO(), sys.stdout.encoding, "backslashreplace", newline="")
+    terminal = sys.stdout.isatty() or None
+    console.Console(file=drawn, force_terminal=terminal, markup=False, emoji=False, highlight=False, width=room).print(
+        grid
+    )
+    drawn.seek(0)
+    say(f"\n{_wrapped(table.title, sys.stdout)}\n{drawn.read()}", sys.stdout, end="")
 
 
 def _room(stream: TextIO) -> int:

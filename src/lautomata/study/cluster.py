@@ -1,22 +1,24 @@
 """Workers of a dask.distributed cluster. The study and its files travel to them, so they need no shared disk."""
 
 import logging
-import re
 import shutil
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from threading import Lock
 from time import monotonic
 from typing import Any
 
 import distributed
-from distributed.utils import silence_logging_cmgr
+from distributed.utils import silence_logging_cmgr, sync
 
 from lautomata.errors import InputError
+from lautomata.mapping.fingerprint import Fingerprint, changed
 from lautomata.study.definition import Study, versions
+from lautomata.study.jobs import StoppedError
 from lautomata.study.places import Places
 from lautomata.study.store import differences
 from lautomata.study.sweep import Outcome, Run
@@ -35,21 +37,66 @@ class _Delivery(distributed.WorkerPlugin):
         self.study, self.name = study, f"lautomata-{uuid.uuid4().hex}"
 
     def setup(self, worker: Any) -> None:
-        self.copy = Path(worker.local_directory, self.name)
-        self.mismatches = differences(self.study.versions, versions())
-        Places(self.study.folder, self.copy).unpack(self.study.files)
+        self.copy, self.suspects = Path(worker.local_directory, self.name), Lock()
         self.worker = Worker(self.study, self.copy)
+        # Dask ends a worker whose plugin raises an error as it joins, so a fault waits for the first batch.
+        try:
+            Places(self.study.folder, self.copy).unpack(self.study.files)
+            self.fault = _mismatch(self.study)
+        except OSError as error:
+            self.fault = f"cannot hold the study's files: {error.strerror}"
 
     def teardown(self, worker: Any) -> None:
+        self.worker.stop()
         shutil.rmtree(self.copy, ignore_errors=True)
 
 
-def _work(name: str, batch: list[Run]) -> list[Outcome]:
+class _Supervisor(distributed.SchedulerPlugin):
+    """Takes the study off the cluster when its client leaves, even by SIGKILL, and stops Dask's own retries."""
+
+    def __init__(self, name: str, client: str) -> None:
+        self.name, self._client = name, client
+
+    async def start(self, scheduler: Any) -> None:
+        self._scheduler = scheduler
+        scheduler.handlers[self.name] = self._begin
+
+    def _begin(self, key: str) -> None:
+        """Use up Dask's tries for a batch that has begun. One that only waits on a worker that dies still has them."""
+        if task := self._scheduler.tasks.get(key):
+            task.suspicious = self._scheduler.allowed_failures
+
+    def transition(self, key: Any, start: str, finish: str, *args: Any, **kwargs: Any) -> None:
+        if finish == "memory" and isinstance(key, str) and key.startswith(self.name):
+            self._scheduler.tasks[key].suspicious = 0
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self._client:
+            scheduler.remove_plugin(self.name)
+            del scheduler.handlers[self.name]
+            if self.name in scheduler.worker_plugins:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.name)
+
+
+def _mismatch(study: Study) -> str:
+    """Say how this machine would give other results. A compiled program may rightly differ between machines."""
+    if releases := differences(study.versions, versions()):
+        return f"has other releases than the study: {some(releases)}"
+    scripts = {name: file for name, file in study.programs.files.items() if file.is_run and file.path.suffix}
+    files = changed(study.programs.digests, Fingerprint(scripts).digests)
+    return f"has another evaluator than the study: {some(files)}" if files else ""
+
+
+def _work(name: str, key: str, batch: list[Run], is_suspect: bool) -> list[Outcome]:
     host = distributed.get_worker()
     delivery: Any = host.plugins[name]
-    if delivery.mismatches:
-        raise InputError(f"the worker {host.address} has other releases than the study: {some(delivery.mismatches)}")
-    return list(delivery.worker.work(batch))
+    if delivery.fault:
+        raise InputError(f"the worker {host.address} {delivery.fault}")
+    # On a worker with several threads, one suspect must not be blamed for what another does.
+    with delivery.suspects if is_suspect else nullcontext(), suppress(StoppedError):
+        sync(host.loop, getattr(host.scheduler, name), key=key)
+        return list(delivery.worker.work(batch))
+    raise distributed.Reschedule  # the worker is closing, or else nobody waits for the batch any more
 
 
 class ClusterWorkers:
@@ -58,7 +105,7 @@ class ClusterWorkers:
     def __init__(self, client: Any, name: str) -> None:
         self._client, self._name = client, name
         self._threads, self._counted = -1, -_RECOUNT_SECONDS
-        self._depth = 2
+        self._suspects: set[Run] = set()
         self._batches: dict[Any, list[Run]] = {}
         self._finished: SimpleQueue[Any] = SimpleQueue()
 
@@ -68,10 +115,11 @@ class ClusterWorkers:
             if not threads and self._threads:
                 logging.getLogger("lautomata").warning("The cluster has no workers. Waiting for one to join.")
             self._threads, self._counted = threads, monotonic()
-        return max(1, self._threads) * self._depth
+        return max(1, self._threads) * 2
 
     def submit(self, batch: list[Run]) -> None:
-        future = self._client.submit(_work, self._name, batch, pure=False)
+        key = f"{self._name}-{uuid.uuid4().hex}"
+        future = self._client.submit(_work, self._name, key, batch, batch[0] in self._suspects, key=key)
         self._batches[future] = batch
         future.add_done_callback(self._finished.put)
 
@@ -84,14 +132,12 @@ class ClusterWorkers:
         try:
             return batch, future.result()
         except distributed.KilledWorker:
-            self._depth = 1  # Dask also blames a batch that was only waiting on the worker that died
+            self._suspects.update(batch)
             return batch, None
 
 
 @contextmanager
 def cluster_workers(study: Study, address: str) -> Iterator[ClusterWorkers]:
-    if not re.fullmatch(r"((tcp|tls)://)?(\[[\da-fA-F:]+\]|[\w.-]+):\d{1,5}", address):
-        raise InputError(f'--cluster "{address}" is not the address of a scheduler, such as tcp://127.0.0.1:8786.')
     try:
         client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -99,6 +145,7 @@ def cluster_workers(study: Study, address: str) -> Iterator[ClusterWorkers]:
     delivery = _Delivery(study)
     try:
         try:
+            client.register_plugin(_Supervisor(delivery.name, client.id))
             client.register_plugin(delivery)
         except Exception as error:
             raise InputError(

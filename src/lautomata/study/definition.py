@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -11,12 +12,15 @@ from typing import Any
 
 import lautomata
 from lautomata.errors import IdleOptionError, InputError, check_count, check_name, located
-from lautomata.files import PathLike, read_toml, recording
+from lautomata.files import PathLike, read_bytes, read_toml, recording
+from lautomata.mapping.fingerprint import Fingerprint, changed
 from lautomata.study.idle import without_idle
 from lautomata.study.jobs import JOBS, Job
 from lautomata.study.options import OPTIONS, REFUSED, checked
 from lautomata.study.places import Places, absolute
+from lautomata.study.store import differences
 from lautomata.study.sweep import Axis, Options, Sweep, label_of, repeated, worded
+from lautomata.wording import some
 
 MAX_COMBINATIONS = 100_000
 MAX_RUNS = 1_000_000
@@ -32,7 +36,13 @@ class Study:
     sweep: Sweep
     baseline: str | None
     folder: Path
+    command: str | None
+    """The command line that runs it, if it has a file."""
     files: dict[Path, bytes]
+    inputs: dict[str, str]
+    """The SHA-256 of those files that we read ourselves, by their paths from `folder`."""
+    programs: Fingerprint
+    """The files of its evaluators, wherever they lie."""
     figures: dict[str, str]
     """Those that say how well a run did, each with what is best: "least" or "most"."""
     notes: list[str]
@@ -40,12 +50,9 @@ class Study:
 
     def header(self) -> dict[str, Any]:
         """Return what the store keeps of the study."""
-        inputs = {
-            Path(os.path.relpath(path, self.folder)).as_posix(): hashlib.sha256(data).hexdigest()
-            for path, data in sorted(self.files.items())
-        }
-        kept = ("name", "baseline", "figures", "notes", "versions")
-        return {"sweep": self.sweep.to_dict(), "inputs": inputs} | {name: getattr(self, name) for name in kept}
+        kept = ("name", "command", "baseline", "inputs", "figures", "notes", "versions")
+        about = {"sweep": self.sweep.to_dict(), "programs": self.programs.digests}
+        return about | {name: getattr(self, name) for name in kept}
 
 
 def versions() -> dict[str, str]:
@@ -54,11 +61,25 @@ def versions() -> dict[str, str]:
 
 
 def read_study(source: PathLike | Mapping[str, Any]) -> Study:
-    """Read a study's file, or the same keys in a dictionary, whose paths start from the working folder."""
-    if isinstance(source, Mapping):
-        return _study("study", _as_toml(source), Path.cwd())
-    with located(source):
-        return _study(Path(source).stem, read_toml(source), absolute(source).parent)
+    """Read a study's file, or the same keys in a dictionary, whose paths start from the working folder.
+
+    The dictionary may be a result's `settings`. Its files and releases must then be the same as they were.
+    """
+    if not isinstance(source, Mapping):
+        command = shlex.join(["lautomata", "study", os.fspath(source)])
+        with located(source):
+            return _study(Path(source).stem, read_toml(source), absolute(source).parent, command)
+    data = _as_toml(source)
+    inputs, releases, _ = (data.pop(key, {}) for key in ("inputs", "versions", "command"))
+    study = _study("study", data, Path.cwd(), None)
+    changes = changed(inputs, study.inputs | study.programs.digests) + differences(
+        releases or study.versions, study.versions
+    )
+    if changes:
+        raise InputError(
+            f'these settings no longer repeat: {some(changes)}. Leave out "inputs" and "versions" to go on.'
+        )
+    return study
 
 
 def _as_toml(value: Any) -> Any:
@@ -73,7 +94,7 @@ def _as_toml(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _study(name: str, data: dict[str, Any], folder: Path) -> Study:
+def _study(name: str, data: dict[str, Any], folder: Path, command: str | None) -> Study:
     if "job" not in data:
         raise InputError(f'the key "job" is missing. Set it to one of {", ".join(JOBS)}.')
     kind, baseline = check_name("job", str(data.pop("job")), JOBS), data.pop("baseline", None)
@@ -88,7 +109,18 @@ def _study(name: str, data: dict[str, Any], folder: Path) -> Study:
     with recording() as read:
         _check_combinations(job)
     files = {absolute(path): content for path, content in read.items()}
-    return Study(name, sweep, baseline, folder, files, job.figures, list(job.notes), versions())
+    inputs = {
+        Path(os.path.relpath(path, folder)).as_posix(): hashlib.sha256(content).hexdigest()
+        for path, content in sorted(files.items())
+    }
+    for relative, file in job.programs.items():
+        if not Path(relative).is_absolute() and absolute(folder / relative) == absolute(file.path):
+            with located(relative):  # it travels, for a worker that has no such folder
+                files[absolute(file.path)] = read_bytes(file.path)
+    programs = Fingerprint(job.programs)
+    return Study(
+        name, sweep, baseline, folder, command, files, inputs, programs, job.figures, list(job.notes), versions()
+    )
 
 
 def _check_combinations(job: Job) -> None:

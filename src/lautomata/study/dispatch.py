@@ -26,7 +26,7 @@ def dispatch(runs: Sequence[Run], workers: Workers) -> Iterator[list[Outcome]]:
     """Yield outcomes as they come in, one for each run.
 
     Batches grow while workers finish them within their slice of time, so long runs go singly and tiny ones by the
-    hundred. The runs of a dead worker go out again singly, so that only one that kills its workers counts as failed.
+    hundred. The runs of a dead worker go out again singly, and one whose worker then dies again has failed.
     """
     waiting, suspects, deaths = deque(runs), deque[Run](), Counter[Run]()
     busy, size, finished = 0, 1, list[Outcome]()
@@ -46,8 +46,8 @@ def dispatch(runs: Sequence[Run], workers: Workers) -> Iterator[list[Outcome]]:
             waiting.extendleft(reversed(batch[len(outcomes) :]))
             size, finished = min(2 * len(outcomes), _LARGEST_BATCH), outcomes
             continue
-        deaths.update(batch if len(batch) == 1 else ())
-        if deaths[batch[0]] < _TRIES:
+        deaths.update(batch)
+        if len(batch) > 1 or deaths[batch[0]] < _TRIES:
             suspects.extend(batch)
         else:
             finished = [Outcome(batch[0], [], "its worker died twice. It may need more memory than there is.")]

@@ -1,19 +1,20 @@
 """How each job checks a combination of options, and turns one replication of it into rows."""
 
 import json
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib import import_module
+from threading import Event
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from lautomata.errors import InputError, check_count, located
+from lautomata.errors import InputError, check_count
 from lautomata.estimates import stream
 from lautomata.files import read_bytes
 from lautomata.formats.typed import learning_arguments, map_as_typed, trade_arguments, typed_problem
+from lautomata.mapping.program_files import ProgramFile, program_files
 from lautomata.study.places import Places
 from lautomata.study.sweep import Options, Sweep
 
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
 
 Rows = list[dict[str, Any]]
 T = TypeVar("T")
+
+
+class StoppedError(BaseException):
+    """Ends a run whose study has gone. A search would take an `Exception` for one failed evaluation, and go on."""
 
 
 class _Memo(Generic[T]):
@@ -36,7 +41,7 @@ class _Memo(Generic[T]):
 
 
 class Job(ABC):
-    """Checking a study also collects its `notes`, and the `figures` by which its runs are judged."""
+    """Checking a study also collects its `notes`, its `programs`, and the `figures` by which its runs are judged."""
 
     source: ClassVar[str | None] = None
     """The key of the command's argument."""
@@ -50,6 +55,10 @@ class Job(ABC):
         self.sweep, self.places = sweep, places
         self.figures: dict[str, str] = {}
         self.notes: dict[str, None] = {}
+        self.programs: dict[str, ProgramFile] = {}
+        """The user's code that runs from where it lies, and not from a worker's copy."""
+        self.stop = Event()
+        """Set from another thread, it ends the run that is under way."""
         self._checked: set[str] = set()
 
     @classmethod
@@ -74,6 +83,10 @@ class Job(ABC):
 
     @abstractmethod
     def _run(self, options: Options, replication: int) -> Rows: ...
+
+    def _pulse(self, done: float = 0.0) -> None:
+        if self.stop.is_set():
+            raise StoppedError
 
     def _is_new(self, options: Options, *ignored: str) -> bool:
         key, before = repr((ignored, _without(options, *ignored))), len(self._checked)
@@ -113,12 +126,21 @@ class _Routing(Job):
         if self._is_new(options, "seed", "load", "calls", "packets", "duration", "warmup"):
             experiment.contenders[policy].start(0, 0)  # a policy may refuse a network
         if ".py" in (entry := options.get("policy", "")):
-            read_bytes(self.places.path(f"{entry.rpartition('.py')[0]}.py"))
+            self._take_modules(f"{entry.rpartition('.py')[0]}.py")
         self._found(self.headline, plan.network.notes)
 
     def _run(self, options: Options, replication: int) -> Rows:
         experiment, policy = self._prepared(options)
-        return [experiment.sample(policy, options["seed"], replication)]
+        return [experiment.sample(policy, options["seed"], replication, self._pulse)]
+
+    def _take_modules(self, script: str) -> None:
+        """Those beside a policy's file travel with it. Any others are imported from where they lie."""
+        if self._is_new({"script": script}):
+            for name, file in program_files(["python", script], self.places.folder).items():
+                if self.places.path(name).is_relative_to(self.places.path(script).parent):
+                    read_bytes(file.path)
+                else:
+                    self.programs[name] = file
 
     def _prepared(self, options: Options) -> "tuple[Experiment, str]":
         """All policies are set up together, so that an option goes to those that take it, as on the command line."""
@@ -181,7 +203,7 @@ class _Learn(Job):
     def _run(self, options: Options, replication: int) -> Rows:
         from lautomata.automata.learning import learn
 
-        whole = learn(**learning_arguments({"rule": "lri"} | options), jobs=1)
+        whole = learn(**learning_arguments({"rule": "lri"} | options), jobs=1, progress=self._pulse)
         result = whole[0]
         row = {
             "penalty": result.penalty.mean,
@@ -203,17 +225,16 @@ class _Search(Job):
 
         if "evaluator" not in options:
             return None
-        return Command(options["evaluator"], folder=self.places.workplace(), **_only(options, "timeout"))
+        return Command(
+            options["evaluator"], folder=self.places.workplace(), pulse=self._pulse, **_only(options, "timeout")
+        )
 
     def _stand_in(self, options: Options, answer: Any) -> Callable[[Any], Any] | None:
         """Check the evaluator without running it, and return a function to take its place in a trial."""
         if (command := self._command(options)) is None:
             return None
-        # The files that it names are inputs: they travel, and a change in them is noticed.
-        for word in command.words:
-            if not os.path.isabs(word) and os.path.isfile(path := self.places.path(word)):  # noqa: PTH113, PTH117
-                with located(path):
-                    read_bytes(path)
+        if self._is_new(_only(options, "evaluator")):
+            self.programs |= command.files()
         return lambda _: answer
 
 
@@ -229,8 +250,10 @@ class _Map(_Search):
             return
         from lautomata.mapping.solving import HEURISTICS
 
-        searches = options.get("solver") not in HEURISTICS or any(_only(options, "fail", "slow", "add").values())
-        trial = self._solve(options | {"iterations": 0} if searches else options)
+        remaps = any(_only(options, "fail", "slow", "add").values()) and "remap_iterations" not in options
+        searches = remaps or options.get("solver") not in HEURISTICS
+        brief = dict.fromkeys(_only(options, "remap_iterations"), 0) | ({"iterations": 0} if searches else {})
+        trial = self._solve(options | brief)
         if searches and "iterations" not in options:
             raise InputError('the key "iterations" is missing. A search in a study is bounded by work, not by time.')
         self._found(list(trial.settings["minimize"]), trial.problem.notes)
@@ -247,7 +270,7 @@ class _Map(_Search):
 
     def _solve(self, options: Options, evaluator: Any = None) -> Any:
         problem = self._problem(_only(options, "problem", "edges", "machines", "bandwidth"))
-        return map_as_typed(problem, options | {"evaluator": evaluator})
+        return map_as_typed(problem, options | {"evaluator": evaluator}, progress=self._pulse)
 
 
 class _Trade(_Search):
@@ -277,7 +300,7 @@ class _Trade(_Search):
         from lautomata.trade.solving import solve
 
         arguments = trade_arguments(_without(options, "problem") | {"evaluator": evaluator})
-        return solve(self._problem(_only(options, "problem")), jobs=1, **arguments)
+        return solve(self._problem(_only(options, "problem")), jobs=1, progress=self._pulse, **arguments)
 
 
 def _only(options: Options, *names: str) -> Options:

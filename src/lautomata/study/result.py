@@ -46,12 +46,11 @@ class Result(Reportable):
     def of(cls, header: Mapping[str, Any], outcomes: Sequence[Outcome]) -> "Result":
         """Return the result that a store's header and outcomes make."""
         sweep = Sweep.from_dict(header["sweep"])
-        swept = {
-            f"sweep.{axis.name}": dict(zip(axis.labels, axis.settings, strict=True)) if axis.cases else axis.labels
-            for axis in sweep.axes
-        }
-        settings = {"job": sweep.job, **sweep.fixed, "replications": sweep.replications, **swept}
-        settings |= {key: header[key] for key in ("baseline", "inputs", "versions") if header[key]}
+        settings = {"job": sweep.job, **sweep.fixed, "replications": sweep.replications}
+        settings["sweep"] = {axis.name: axis.entry() for axis in sweep.axes}
+        programs = {name: digest for name, digest in header.get("programs", {}).items() if digest}
+        header = {**header, "inputs": header["inputs"] | programs}
+        settings |= {key: header[key] for key in ("baseline", "inputs", "versions", "command") if header.get(key)}
         figures, notes = MappingProxyType(header["figures"]), tuple(header["notes"])
         return cls(header["name"], figures, MappingProxyType(settings), notes, sweep, outcomes)
 

@@ -1,6 +1,8 @@
 """`run` and `load`: the ways into a study."""
 
 import logging
+import os
+import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -8,13 +10,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from lautomata.errors import InputError, import_extra
-from lautomata.files import PathLike
+from lautomata.files import PathLike, check_input, writing_later
 from lautomata.parallel import Progress, count_jobs
 from lautomata.study.definition import Study, read_study
 from lautomata.study.dispatch import Workers, dispatch
 from lautomata.study.local import local_workers
 from lautomata.study.result import Result
-from lautomata.study.store import REPORT, RESULTS, opened
+from lautomata.study.store import REPORT, RESULTS, STORE, opened
+from lautomata.study.sweep import Sweep
 from lautomata.wording import counted
 
 
@@ -36,18 +39,18 @@ def run(
     >>> result.summary().finding
     'lri has the least penalty, clear of the noise.'
     """
-    if cluster is not None and jobs is not None:
-        raise InputError("--jobs counts local processes, and a cluster has its own workers. Give only one of them.")
-    count, checked = count_jobs(jobs), read_study(study)
+    checked = _checked(study, out, jobs, cluster)
     total = checked.sweep.size * checked.sweep.replications
     with TemporaryDirectory() if out is None else nullcontext(out) as folder, opened(Path(folder), write=True) as store:
         missing = store.adopt(checked.header())
+        checked.programs.digests |= store.header()["programs"]
         if done := total - len(missing):
             logging.getLogger("lautomata").info(f"{out} holds {done:,} of {counted(total, 'run')} already.")
         if missing:
-            with _workers(checked, count, cluster) as workers:
+            with _workers(checked, count_jobs(jobs), cluster) as workers:
                 for outcomes in dispatch(missing, workers):
-                    store.add(outcomes)
+                    checked.programs.refresh()
+                    store.add(outcomes, checked.programs.digests)
                     done += len(outcomes)
                     if progress:
                         progress(done / total)
@@ -60,12 +63,42 @@ def run(
     return result
 
 
+def check(
+    study: PathLike | Mapping[str, Any],
+    out: PathLike | None = None,
+    *,
+    jobs: int | None = None,
+    cluster: str | None = None,
+) -> Sweep:
+    """Return the sweep of a study that `run` would take with these options. Nothing is run or written."""
+    checked = _checked(study, out, jobs, cluster)
+    if out is not None and os.path.exists(Path(out, STORE)):  # noqa: PTH110 (this never raises)
+        with opened(Path(out), write=False) as store:
+            store.missing(checked.header())
+    return checked.sweep
+
+
 def load(out: PathLike) -> Result:
     """Return what the folder of a study holds, finished or not. Neither its file nor its inputs are needed."""
     with opened(Path(out), write=False) as store:
         if not (header := store.header()):
             raise InputError(f"{out}: holds no runs yet. Run the study.")
         return Result.of(header, store.outcomes())
+
+
+def _checked(
+    source: PathLike | Mapping[str, Any], out: PathLike | None, jobs: int | None, cluster: str | None
+) -> Study:
+    if cluster is not None and jobs is not None:
+        raise InputError("--jobs counts local processes, and a cluster has its own workers. Give only one of them.")
+    if cluster is not None and not re.fullmatch(r"((tcp|tls)://)?(\[[\da-fA-F:]+\]|[\w.-]+):\d{1,5}", cluster):
+        raise InputError(f'--cluster "{cluster}" is not the address of a scheduler, such as tcp://127.0.0.1:8786.')
+    count_jobs(jobs)
+    with writing_later([] if out is None else [Path(out, name) for name in (STORE, RESULTS, REPORT)]):
+        study = read_study(source)
+        for file in study.programs.files.values():
+            check_input(file.path)
+    return study
 
 
 def _workers(study: Study, count: int, cluster: str | None) -> AbstractContextManager[Workers]:

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from lautomata.errors import InputError
+from lautomata.mapping.fingerprint import Digests, changed
 from lautomata.study.sweep import Outcome, Run, Sweep
 from lautomata.wording import some
 
-FORMAT = 1
+FORMAT = 2
 STORE, RESULTS, REPORT = "study.sqlite", "results.csv", "report.html"
 _APPLICATION = int.from_bytes(b"laut")
 _TABLES = (
@@ -22,7 +23,7 @@ _TABLES = (
     "CREATE TABLE runs (combination INTEGER, replication INTEGER, rows TEXT NOT NULL, error TEXT,"
     " PRIMARY KEY (combination, replication)) WITHOUT ROWID",
 )
-_ELSEWHERE = "Give another --out, or delete the folder to start again."
+_ELSEWHERE = "Give another --out, or delete the earlier results to start again."
 
 
 class Store:
@@ -39,17 +40,19 @@ class Store:
         rows = self._connection.execute("SELECT * FROM runs ORDER BY combination, replication")
         return [Outcome(Run(number, again), json.loads(text), error) for number, again, text, error in rows]
 
-    def add(self, outcomes: Iterable[Outcome]) -> None:
+    def add(self, outcomes: Iterable[Outcome], programs: Digests) -> None:
+        """Keep outcomes, with the files of the programs that gave them."""
         with self._connection:
             rows = [(*outcome.run, json.dumps(outcome.rows, allow_nan=False), outcome.error) for outcome in outcomes]
             self._connection.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)", rows)
+            self._set({"programs": programs})
 
-    def adopt(self, header: Mapping[str, Any]) -> list[Run]:
-        """Take on a study, unless the results here are another's, and return the runs that are still to do."""
+    def missing(self, header: Mapping[str, Any]) -> list[Run]:
+        """Return the runs of a study that are still to do, unless the results here are another's."""
         done = set(self._connection.execute("SELECT combination, replication FROM runs WHERE error IS NULL"))
         missing = [run for run in Sweep.from_dict(header["sweep"]).runs() if run not in done]
         if done:
-            stored = self.header()
+            stored = _migrated(self.header(), header)
             if changes := _changes(stored, header):
                 raise InputError(f"{self._folder}: holds the results of another study: {some(changes)}. {_ELSEWHERE}")
             if missing and (releases := differences(stored["versions"], header["versions"])):
@@ -57,12 +60,23 @@ class Store:
                     f"{self._folder}: was begun with other releases, whose results may differ: {some(releases)}. "
                     f"Finish it with those. Otherwise: {_ELSEWHERE}"
                 )
-            header = {key: header[key] for key in ("name", "baseline")}
+        return missing
+
+    def adopt(self, header: Mapping[str, Any]) -> list[Run]:
+        """Take on a study, in the present format, and return its `missing` runs."""
+        missing = self.missing(header)
         with self._connection:
             self._connection.execute("DELETE FROM runs WHERE error IS NOT NULL")
-            pairs = [(key, json.dumps(value)) for key, value in header.items()]
-            self._connection.executemany("INSERT OR REPLACE INTO study VALUES (?, ?)", pairs)
+            if self._connection.execute("SELECT 1 FROM runs LIMIT 1").fetchall():
+                may_change = {key: header[key] for key in ("name", "command", "baseline")}
+                header = _migrated(self.header(), header) | may_change
+            self._set(header)
+            self._connection.execute(f"PRAGMA user_version = {FORMAT}")
         return missing
+
+    def _set(self, header: Mapping[str, Any]) -> None:
+        pairs = [(key, json.dumps(value)) for key, value in header.items()]
+        self._connection.executemany("INSERT OR REPLACE INTO study VALUES (?, ?)", pairs)
 
 
 @contextmanager
@@ -130,6 +144,22 @@ def _explained(error: sqlite3.Error) -> str:
     return f"is damaged, or is not the store of a study: {error}. {_ELSEWHERE}"
 
 
+def _migrated(stored: dict[str, Any], header: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a stored header in the present format, given that of the study which is to go on with it.
+
+    Format 1 listed some of a program's files among the inputs, and not the rest, which are taken as they are now.
+    """
+    if "programs" in stored:
+        return stored
+    old, programs = stored["inputs"], header["programs"]
+    inputs = {name: digest for name, digest in old.items() if name in header["inputs"] or name not in programs}
+    modules = {name: digest for name, digest in header["inputs"].items() if name.endswith(".py")}
+    return stored | {
+        "inputs": modules | inputs,
+        "programs": {name: old.get(name, now) for name, now in programs.items()},
+    }
+
+
 def _changes(stored: Mapping[str, Any], header: Mapping[str, Any]) -> list[str]:
     def described(sweep: Mapping[str, Any]) -> dict[str, Any]:
         axes = {f"sweep.{axis['name']}": list(map(str, axis["labels"])) for axis in sweep["axes"]}
@@ -144,4 +174,5 @@ def _changes(stored: Mapping[str, Any], header: Mapping[str, Any]) -> list[str]:
     old, new = stored["inputs"], header["inputs"]
     changes = differences(described(stored["sweep"]), described(header["sweep"]))
     changes += [f"the file {name} has changed" for name in {**old, **new} if old.get(name) != new.get(name)]
+    changes += changed(stored["programs"], header["programs"])
     return changes or ["the sweep or its order has changed"] * (stored["sweep"] != header["sweep"])

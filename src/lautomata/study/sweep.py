@@ -32,6 +32,13 @@ class Axis(NamedTuple):
     cases: bool = False
     """Whether the labels name cases, and are not the values of one option."""
 
+    def entry(self) -> dict[Label, Options] | list[Any]:
+        """Return it as a study's file would give it."""
+        pairs = zip(self.labels, self.settings, strict=True)
+        if self.cases:
+            return dict(pairs)
+        return [setting[self.name] if isinstance(label, str) else label for label, setting in pairs]
+
 
 @dataclass(frozen=True)
 class Sweep:

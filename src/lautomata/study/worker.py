@@ -40,6 +40,10 @@ class Worker:
                     break
         return outcomes
 
+    def stop(self) -> None:
+        """End the runs that other threads are doing, with their evaluators."""
+        self._job.stop.set()
+
     def _outcome(self, run: Run) -> Outcome:
         try:
             job = partial(self._job.run, replication=run.replication)

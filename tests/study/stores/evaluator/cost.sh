@@ -1,0 +1,2 @@
+. ./scale.sh
+echo "$SCALE"
