@@ -35,7 +35,9 @@ def test_options_and_a_file_give_the_same_scenario(cli, tmp_path):
     options = ["--fail-link", "Ithaca, Pittsburgh@60..3min", "--fail-node", "Boulder", "--overload", "1.2@10"]
     options += ["--focus", "Seattle,2@..99", "--profile", "0.5,1@200"]
     base = ("circuit", "nobel-us", "--policy", "shortest", *QUICK, "--json")
-    assert cli(*base, *options).json == cli(*base, "--scenario", file).json
+    typed, read = cli(*base, *options).json, cli(*base, "--scenario", file).json
+    assert typed.pop("settings")["events"] == read.pop("settings")["events"]
+    assert typed == read
 
 
 def test_a_users_policy_runs_from_its_own_file(cli, tmp_path):

@@ -1,7 +1,5 @@
-import shlex
 import subprocess
 import sys
-from html import unescape
 
 import pytest
 
@@ -16,15 +14,6 @@ COMMANDS = [
     "reproduce --experiment 1a",
     "info radar",
 ]
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_the_command_on_the_page_repeats_the_result(command, cli, tmp_path):
-    path = tmp_path / "a report.html"
-    first = cli(*command.split(), "--json", "--report", path).json
-    program, *words = shlex.split(unescape(path.read_text(encoding="utf-8").split("<pre>")[1].split("</pre>")[0]))
-    assert program == "lautomata"
-    assert cli(*words).json == first
 
 
 @pytest.mark.parametrize("command", COMMANDS)

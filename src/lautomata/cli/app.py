@@ -13,6 +13,7 @@ from lautomata.cli import circuit, convert, info, learn, packet, reproduce, stud
 from lautomata.cli.command import Command
 from lautomata.cli.map import map_
 from lautomata.errors import InputError, printable
+from lautomata.report.streams import open_closed_streams, say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for _job in (
@@ -44,6 +45,7 @@ def _program(
 
 def main() -> None:
     """Run a command. Bad input ends it with one message and exit status 2."""
+    open_closed_streams()
     log = logging.getLogger("lautomata")
     log.setLevel(logging.INFO)
     log.handlers = [logging.StreamHandler(sys.stderr)]
@@ -53,5 +55,7 @@ def main() -> None:
     try:
         app(prog_name="lautomata")
     except InputError as error:
-        print(f"lautomata: {printable(str(error))}", file=sys.stderr)
+        say(f"lautomata: {printable(str(error))}", sys.stderr)
         sys.exit(2)
+    finally:
+        say("", sys.stderr, end="")  # a note that could not be written must not change the status

@@ -1,17 +1,18 @@
 """The options and output that every command shares. Like the commands, it imports heavy modules only when called."""
 
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from lautomata.cli.command import RUNNING
 from lautomata.errors import InputError, printable
+from lautomata.report.streams import say
 
 if TYPE_CHECKING:
     from lautomata.parallel import Progress
@@ -38,20 +39,6 @@ def writable(path: Path | None) -> Path | None:
             return path
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}. Name a file in a folder of yours.") from None
-
-
-@contextmanager
-def sparing_inputs(*outputs: Path | str | None) -> Iterator[None]:
-    """Refuse outputs that would replace each other, or a file that is read inside the block."""
-    from lautomata.files import recording
-
-    with recording() as read:
-        yield
-    taken = {os.path.realpath(path) for path in read}
-    for path in filter(None, outputs):
-        if os.path.realpath(path) in taken:
-            raise InputError(f"{path}: is also an input or another output, and would be lost. Name another file.")
-        taken.add(os.path.realpath(path))
 
 
 def _page(path: Path | None) -> Path | None:
@@ -97,12 +84,29 @@ def progress_bar(description: str) -> Iterator["Progress | None"]:
 
 
 def deliver(result: "Reportable", *, as_json: bool, report: Path | str | None = None, detail: bool = False) -> None:
-    """End a command: print its result, and write the page if one was asked for."""
+    """End a command: write its files, and then print its result, even if one of them could not be written."""
+    from lautomata.cli.repeating import repeating_settings
     from lautomata.report.terminal import show
 
-    show(result, as_json=as_json, detail=detail)
+    try:
+        write_files(result, report)
+    finally:
+        show(result, as_json=as_json, detail=detail, settings=repeating_settings(RUNNING.get(), result.settings))
     if report is not None:
-        from lautomata.report.page import write_report
+        say(f"Report: {printable(str(report))}", sys.stderr)
 
-        write_report(result, report, command=shlex.join(["lautomata", *sys.argv[1:]]))
-        print(f"Report: {printable(str(report))}", file=sys.stderr)
+
+def write_files(result: "Reportable", report: Path | str | None) -> None:
+    """Write the page and the table, if they were asked for."""
+    from lautomata.cli.repeating import repeating_command, repeating_settings
+
+    context = RUNNING.get()
+    try:
+        if table := context.params.get("csv"):
+            cast(Any, result).write_csv(table)
+    finally:
+        if report is not None:
+            from lautomata.report.page import write_report
+
+            command = repeating_command(context, result.settings, outputs=True)
+            write_report(result, report, command=command, settings=repeating_settings(context, result.settings))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lautomata.cli.common import Demands, Edges, Json, Unit, deliver, sparing_inputs
+from lautomata.cli.common import Demands, Edges, Json, Unit, deliver
 from lautomata.cli.info import File
 
 
@@ -27,7 +27,6 @@ def convert(
 
     from lautomata.formats import describe, write
 
-    with sparing_inputs(output):
-        description = describe(file, unit=unit, demands=demands, edges=edges)
+    description = describe(file, unit=unit, demands=demands, edges=edges)
     write(description.content, output)
     deliver(description, as_json=as_json)

@@ -20,7 +20,6 @@ from lautomata.cli.common import (
     deliver,
     option,
     progress_bar,
-    sparing_inputs,
 )
 
 
@@ -58,6 +57,7 @@ def map_(
     like: Annotated[str | None, option("The machine whose times and links the added ones copy.", "MACHINE")] = None,
     at: Annotated[float | None, option("When the machines change.  [default: 0]")] = None,
     move_cost: Annotated[float | None, option("The share of the cost charged for each task moved then.")] = None,
+    remap_iterations: Annotated[int | None, option("Schedules to try then.  [default: the same budget again]")] = None,
     evaluator: Annotated[str | None, option("Learn from the costs that this program prints.", "COMMAND")] = None,
     evaluations: Annotated[int | None, option("How often to run the evaluator.  [default: 1000]")] = None,
     timeout: Timeout = None,
@@ -80,12 +80,9 @@ def map_(
     from lautomata import mapping
     from lautomata.formats.typed import map_as_typed, typed_problem
 
-    with sparing_inputs(csv, report):
-        graph = typed_problem(problem, context.params)
+    graph = typed_problem(problem, context.params)
     with progress_bar("Mapping") as progress:
         result = map_as_typed(graph, context.params, progress=progress)
-    if csv is not None:
-        result.write_csv(csv)
     deliver(result, as_json=as_json, report=report)
     if isinstance(result, mapping.Result) and not result.feasible:
         raise typer.Exit(1)

@@ -21,7 +21,7 @@ from lautomata.cli.common import (
     deliver,
     option,
     progress_bar,
-    sparing_inputs,
+    write_files,
 )
 from lautomata.errors import InputError, check_count
 
@@ -69,8 +69,7 @@ def trade(
     from lautomata.formats.typed import trade_arguments
     from lautomata.trade.solving import solve
 
-    with sparing_inputs(log, csv, report):
-        trade = read_trade(problem)
+    trade = read_trade(problem)
     if design is not None:
         check_count("--design", design)
         if trade.tasks is None:
@@ -79,10 +78,12 @@ def trade(
     options = trade_arguments({name: value for name, value in context.params.items() if name not in own})
     with progress_bar("Trading") as progress:
         result = solve(trade, progress=progress, **options)
-    if csv is not None:
-        result.write_csv(csv)
     if design is not None and result.feasible:
-        result = result.with_closeup(design, jobs=jobs)
+        try:
+            result = result.with_closeup(design, jobs=jobs)
+        except (InputError, KeyboardInterrupt):  # a number beyond the front must not cost the whole search
+            write_files(result, report)
+            raise
     deliver(result, as_json=as_json, report=report, detail=detail)
     if not result.feasible:
         raise typer.Exit(1)
