@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from lautomata.report.page import write_report as write_report
     from lautomata.study.reproduction import reproduce as reproduce
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,

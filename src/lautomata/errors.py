@@ -43,6 +43,15 @@ def located(place: object) -> Iterator[None]:
         raise error from None
 
 
+@contextmanager
+def within_memory(remedy: str) -> Iterator[None]:
+    """Report running out of memory as input that is too large."""
+    try:
+        yield
+    except MemoryError:
+        raise InputError(f"the job needs more memory than this process can have. {remedy}") from None
+
+
 def suggest(name: object, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest valid name, or else lists some.
 

@@ -3,8 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from lautomata.errors import InputError
@@ -45,12 +44,3 @@ def check_memory(needed: float, purpose: str, remedy: str) -> None:
             f"{purpose} would need about {needed / 1e9:,.1f} GB of memory, and {limit / 1e9:,.1f} GB is the most that "
             f"this process can have. {remedy}"
         )
-
-
-@contextmanager
-def within_memory(remedy: str) -> Iterator[None]:
-    """Report running out of memory as input that is too large."""
-    try:
-        yield
-    except MemoryError:
-        raise InputError(f"the job needs more memory than this process can have. {remedy}") from None

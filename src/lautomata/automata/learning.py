@@ -15,7 +15,8 @@ from lautomata.automata.automaton import first_probabilities
 from lautomata.automata.ensemble import Plan, Runs, run_ensemble
 from lautomata.automata.environments import Environment, make_environment
 from lautomata.automata.results import LearningResult, Passage, RuleResult
-from lautomata.automata.rules import RULES, Rule, make_rule
+from lautomata.automata.rules import Rule, make_rule
+from lautomata.automata.steps import options_taken
 from lautomata.automata.theory import best_split, equilibrium
 from lautomata.errors import InputError, check_count, check_number, refuse_idle
 from lautomata.estimates import (
@@ -154,9 +155,7 @@ def _rules(wanted: list[Any], a: Any, options: dict[str, Any]) -> list[Rule]:
 
 
 def _refuse_idle_options(wanted: list[Any], options: dict[str, Any]) -> None:
-    taken = {option for each in wanted if isinstance(each, str) for option in RULES[each].options}
-    if "b" in taken and options["b"] is None:
-        taken.add("a")  # b follows from it
+    taken = {option for each in wanted for option in options_taken(each, options["b"])}
     refuse_idle("with these rules", **{option: value for option, value in options.items() if option not in taken})
 
 

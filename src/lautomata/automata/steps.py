@@ -4,16 +4,20 @@ from lautomata.automata.rules import Rule, make_rule
 from lautomata.errors import refuse_idle
 
 
+def options_taken(rule: str | Rule, b: float | None) -> set[str]:
+    taken = set() if isinstance(rule, Rule) else set(make_rule(rule).settings)
+    if "b" in taken and b is None:
+        taken.add("a")  # b follows from it
+    return taken
+
+
 def idle_steps(rule: str | Rule, b: float | None) -> set[str]:
     """Return those of `a`, `b` and `floor` that have no effect on a rule. One that is already made takes none.
 
     >>> sorted(idle_steps("lri", None)), sorted(idle_steps("tsetlin", None))
     (['b'], ['a', 'b', 'floor'])
     """
-    taken = set() if isinstance(rule, Rule) else set(make_rule(rule).settings)
-    if "b" in taken and b is None:
-        taken.add("a")  # b follows from it
-    return {"a", "b", "floor"} - taken
+    return {"a", "b", "floor"} - options_taken(rule, b)
 
 
 def rule_with_steps(rule: str | Rule, a: float | None, b: float | None) -> Rule:

@@ -12,7 +12,7 @@ import lautomata
 from lautomata.cli import circuit, convert, info, learn, packet, reproduce, study, trade
 from lautomata.cli.command import Command
 from lautomata.cli.map import map_
-from lautomata.errors import InputError, printable
+from lautomata.errors import InputError, printable, within_memory
 from lautomata.report.streams import open_closed_streams, say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -53,7 +53,8 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        app(prog_name="lautomata")
+        with within_memory("Give it a smaller input, or fewer --jobs."):
+            app(prog_name="lautomata")
     except InputError as error:
         say(f"lautomata: {printable(str(error))}", sys.stderr)
         sys.exit(2)

@@ -8,12 +8,13 @@ from threading import Event
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from lautomata.errors import within_memory
 from lautomata.network.measurements import Measurements, combine
 from lautomata.network.plan import Plan
 from lautomata.network.replication import Contender, Record, run_replication
 from lautomata.network.sizing import Sizes, first_sizes, next_sizes
 from lautomata.parallel import Progress, count_jobs, part_of, run_all
-from lautomata.resources import announce_if_long, within_memory
+from lautomata.resources import announce_if_long
 
 
 class Outcome(NamedTuple):

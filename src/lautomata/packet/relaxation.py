@@ -23,8 +23,6 @@ _UNSEEN_SERVICES = 1_000
 """The most that such a link is given, since a policy may well keep it emptier than its first routes would."""
 _NEGLIGIBLE = 0.005
 """The share of the mean delay that the slowest links may have and be left unsettled."""
-_SWING = 2.0
-"""What a measured queue may well reach, over its mean."""
 _REROUTED = 0.02
 """The share of the traffic that queues must be able to move, for a policy's slowness to matter."""
 
@@ -110,7 +108,9 @@ def _first_routes(topology: Topology, model: Model, metric: str, conditions: Con
             return _FirstRoutes(loads(topology.with_links(conditions.up).trees), unstable=False)
         empty = np.where(conditions.up[graph.link], scales.service + scales.propagation, np.inf)
         load = loads(shortest_trees(graph, empty))
-        waits = _SWING * _queue_lengths(load, model.buffer) * _variability(model) * scales.service
+        # As one report might find them: even where all links are equally full, some queues are long by chance.
+        chance = np.random.default_rng(0).standard_exponential(len(load))
+        waits = chance * _queue_lengths(load, model.buffer) * _variability(model) * scales.service
         moved = np.abs(loads(shortest_trees(graph, empty + waits)) - load) / scales.service
         return _FirstRoutes(
             load, bool(load.max() >= _CROWDED or moved.sum() > _REROUTED * (load / scales.service).sum())

@@ -47,6 +47,8 @@ class Study:
     """Those that say how well a run did, each with what is best: "least" or "most"."""
     notes: list[str]
     versions: dict[str, str]
+    seconds: float
+    """About how long a core takes for the average run, or 0 if that cannot be told."""
 
     def header(self) -> dict[str, Any]:
         """Return what the store keeps of the study."""
@@ -118,8 +120,20 @@ def _study(name: str, data: dict[str, Any], folder: Path, command: str | None) -
             with located(relative):  # it travels, for a worker that has no such folder
                 files[absolute(file.path)] = read_bytes(file.path)
     programs = Fingerprint(job.programs)
+    seconds = sum(job.seconds) / max(len(job.seconds), 1)
     return Study(
-        name, sweep, baseline, folder, command, files, inputs, programs, job.figures, list(job.notes), versions()
+        name,
+        sweep,
+        baseline,
+        folder,
+        command,
+        files,
+        inputs,
+        programs,
+        job.figures,
+        list(job.notes),
+        versions(),
+        seconds,
     )
 
 

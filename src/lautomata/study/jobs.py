@@ -57,6 +57,8 @@ class Job(ABC):
         self.notes: dict[str, None] = {}
         self.programs: dict[str, ProgramFile] = {}
         """The user's code that runs from where it lies, and not from a worker's copy."""
+        self.seconds: list[float] = []
+        """About how long a core takes for a run of each combination that was checked, where that can be told."""
         self.stop = Event()
         """Set from another thread, it ends the run that is under way."""
         self._checked: set[str] = set()
@@ -127,6 +129,7 @@ class _Routing(Job):
             experiment.contenders[policy].start(0, 0)  # a policy may refuse a network
         if ".py" in (entry := options.get("policy", "")):
             self._take_modules(f"{entry.rpartition('.py')[0]}.py")
+        self.seconds.append(experiment.seconds(policy))
         self._found(self.headline, plan.network.notes)
 
     def _run(self, options: Options, replication: int) -> Rows:

@@ -12,6 +12,7 @@ from typing import Any
 from lautomata.errors import InputError, import_extra
 from lautomata.files import PathLike, check_input, writing_later
 from lautomata.parallel import Progress, count_jobs
+from lautomata.resources import announce_if_long
 from lautomata.study.definition import Study, read_study
 from lautomata.study.dispatch import Workers, dispatch
 from lautomata.study.local import local_workers
@@ -47,6 +48,12 @@ def run(
         if done := total - len(missing):
             logging.getLogger("lautomata").info(f"{out} holds {done:,} of {counted(total, 'run')} already.")
         if missing:
+            work, cores = counted(len(missing), "run"), 1 if cluster else min(count_jobs(jobs), len(missing))
+            announce_if_long(
+                len(missing) * checked.seconds / cores,
+                f"{work}, if the cluster had one core" if cluster else work,
+                "To shorten it, sweep fewer values, or give fewer replications or a smaller warmup.",
+            )
             with _workers(checked, count_jobs(jobs), cluster) as workers:
                 for outcomes in dispatch(missing, workers):
                     checked.programs.refresh()
