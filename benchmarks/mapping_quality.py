@@ -15,7 +15,7 @@ from time import perf_counter
 
 import numpy as np
 
-from lautomata.errors import InputError
+from lautomata._core.errors import InputError
 from lautomata.mapping import Machine, Problem, generators, solve, validate
 
 

@@ -13,8 +13,8 @@ import numpy as np
 import optuna
 
 from lautomata.mapping import generators, tune
-from lautomata.mapping.graph import flatten
-from lautomata.mapping.heuristics import build, heft
+from lautomata.mapping.model.graph import flatten
+from lautomata.mapping.scheduling.heuristics import build, heft
 
 
 class System:

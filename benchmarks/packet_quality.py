@@ -15,8 +15,8 @@ import numpy as np
 
 import lautomata
 from lautomata import Network, packet
+from lautomata._core.wording import bit_rate
 from lautomata.network import LinkFailure
-from lautomata.wording import bit_rate
 
 QUICK = "--quick" in sys.argv
 NETWORKS = ["polska"] if QUICK else ["nobel-us", "nobel-eu", "janos-us"]

@@ -16,7 +16,7 @@ from processes import PROGRAM, measured
 
 from lautomata import Network
 from lautomata.formats import describe, write
-from lautomata.mapping.problem import Problem
+from lautomata.mapping.model.problem import MappingProblem
 
 
 def rows(pattern: str, items: Iterable[tuple[int, ...]]) -> str:
@@ -38,8 +38,10 @@ def network(count: int, demands: int = 0) -> Network:
     return Network.build([f"n{node}" for node in range(count)], links, offered)
 
 
-def problem(count: int) -> Problem:
-    return Problem.build([(f"t{task}", 2.5) for task in range(count)], [(f"t{a}", f"t{b}", 9) for a, b in pairs(count)])
+def problem(count: int) -> MappingProblem:
+    return MappingProblem.build(
+        [(f"t{task}", 2.5) for task in range(count)], [(f"t{a}", f"t{b}", 9) for a, b in pairs(count)]
+    )
 
 
 def wfformat(count: int) -> str:
@@ -58,7 +60,7 @@ def dagbench(count: int) -> str:
     return json.dumps({"task_graph": {"tasks": tasks, "dependencies": edges}})
 
 
-FILES: dict[str, Callable[[int], str | Network | Problem]] = {
+FILES: dict[str, Callable[[int], str | Network | MappingProblem]] = {
     "network.json": partial(network, demands=150),
     "network.graphml": network,
     "zoo.gml": lambda n: (
@@ -119,7 +121,7 @@ FILES: dict[str, Callable[[int], str | Network | Problem]] = {
 }
 
 
-def measure(path: Path, content: str | Network | Problem, repeats: int) -> tuple[float, int]:
+def measure(path: Path, content: str | Network | MappingProblem, repeats: int) -> tuple[float, int]:
     """Return the least time, and the peak of the memory that Python and NumPy allocate (Graphviz's is not seen)."""
     if isinstance(content, str):
         path.write_text(content, encoding="utf-8")

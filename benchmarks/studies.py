@@ -18,7 +18,7 @@ from pathlib import Path
 import distributed
 
 import lautomata
-from lautomata.circuit.experiment import prepare
+from lautomata.circuit.api import prepare
 
 LONG = """job = "circuit"
 network = "nobel-us"

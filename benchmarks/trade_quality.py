@@ -21,8 +21,8 @@ from pymoo.operators.repair.rounding import RoundingRepair
 from pymoo.operators.sampling.rnd import IntegerRandomSampling
 
 from lautomata import trade
-from lautomata.drawing import colours, line
-from lautomata.trade.archive import undominated
+from lautomata._core.drawing import colours, line
+from lautomata.trade.solvers.archive import undominated
 
 NAMES = ("makespan", "price", "power")
 UNBUILDABLE = [1e12] * 3

@@ -4,7 +4,7 @@ import pytest
 
 from lautomata import Automaton, InputError, Team
 from lautomata.automata import Cala, Hierarchy, stationary
-from lautomata.automata.cala import cala_step
+from lautomata.automata.learners.cala import cala_step
 
 
 def test_a_seed_fixes_the_choices():

@@ -3,12 +3,11 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.stats import kstest
 
+from lautomata._core.random import odds_at, uniform_at
 from lautomata.automata import moves
-from lautomata.automata.chance import odds_at, uniform_at
 
 unit = st.floats(0, 1)
 

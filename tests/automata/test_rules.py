@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from lautomata import Automaton, InputError, learn
 from lautomata.automata import RULES, general_rule, make_rule, own_rule, transitional

@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from lautomata import InputError, Network, read_network
 from lautomata.automata.moves import reward
-from lautomata.automata.rules import own_rule
+from lautomata.automata.rules.rule import own_rule
 from lautomata.circuit import POLICIES, compare, erlang_b, simulate, start
-from lautomata.circuit.prices import _LEVELS, _improve
+from lautomata.circuit.policies.prices import _LEVELS, _improve
 from lautomata.network import Link, LinkFailure, Node, NodeFailure, Overload, telephone_network, trunk_groups
 
 EVERY = [*POLICIES, "thesis:control=source", "thesis:crankback=on,rule=lrp", "random:control=hop"]

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from lautomata import InputError, learn, mapping, read_problem, study, trade
-from lautomata.automata.environments import stationary
+from lautomata.automata.environments.standard import stationary
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def folder(tmp_path, monkeypatch):
         "trade.toml": "slots = { x = ['a', 'b'] }\n",
         "rush.toml": "[[event]]\noverload = 1.2\n",
         "demands.csv": "source,target,demand\nA,B,9\n",
-        "mine.py": "from lautomata.circuit.classical import shortest\nmine = shortest()\n",
+        "mine.py": "from lautomata.circuit.policies.classical import shortest\nmine = shortest()\n",
         "study.toml": "job = 'circuit'\nnetwork = 'net.json'\n",
         "tuning.toml": f'job = "map"\nproblem = "radar"\nevaluator = "{PYTHON} ev.py"\n',
     }

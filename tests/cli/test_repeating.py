@@ -11,7 +11,7 @@ from typer.main import get_command
 
 from lautomata import InputError, study
 from lautomata.cli.app import app
-from lautomata.mapping import budget
+from lautomata.mapping.solvers import budget
 
 COMMANDS = [
     "circuit trunks --policy dar:reserve=1 --calls 2000 --replications 2 --drill --freeze-tables --watch A",
@@ -42,7 +42,7 @@ def folder(tmp_path, monkeypatch):
         "net.json": json.dumps(network),
         "demands.csv": "source,target,demand\nA,C,9\n",
         "rush.toml": "[[event]]\noverload = 1.2\n",
-        "mine.py": "from lautomata.circuit.classical import shortest\nmine = shortest()\n",
+        "mine.py": "from lautomata.circuit.policies.classical import shortest\nmine = shortest()\n",
         "tasks.csv": "id,work\na,1\nb,8\nc,8\n",
         "links.csv": "source,target,size\na,b,1\na,c,1\n",
         "my study.toml": 'job = "circuit"\nnetwork = "net.json"\ndemands = "demands.csv"\npolicy = "dar"\ncalls = 500\n'

@@ -9,12 +9,11 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from lautomata import InputError, Network, read_network
 from lautomata.formats import describe, read_problem, write
-from lautomata.mapping.problem import Problem, Task
+from lautomata.mapping.model.problem import MappingProblem, Task
 from lautomata.network.model import Link, Node
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -139,7 +138,7 @@ def problems(draw):
     tasks = [Task(name, **draw(cost), kind=draw(st.none() | texts)) for name in names]
     edges = [(a, b, draw(figures)) for index, b in enumerate(names) for a in names[:index] if draw(st.booleans())]
     machines = draw(st.lists(texts, min_size=2, max_size=2, unique=True))
-    return Problem.build(tasks, edges, machines, draw(st.none() | st.floats(1, 9)), name=draw(texts))
+    return MappingProblem.build(tasks, edges, machines, draw(st.none() | st.floats(1, 9)), name=draw(texts))
 
 
 @given(networks(), st.sampled_from([".json", ".graphml"]))
@@ -153,7 +152,7 @@ def test_any_problem_survives_a_round_trip(tmp_path_factory, problem, suffix):
 
 
 def test_a_large_platform_survives_dot(tmp_path):
-    problem = Problem.build([("only", 1)], (), 100, [[1.5 + row] * 100 for row in range(100)])
+    problem = MappingProblem.build([("only", 1)], (), 100, [[1.5 + row] * 100 for row in range(100)])
     assert written_and_read(problem, tmp_path / "big.dot") == contents(problem)
 
 

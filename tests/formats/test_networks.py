@@ -6,7 +6,7 @@ import pytest
 
 from lautomata import InputError, read_network
 from lautomata.formats import read_demand_series
-from lautomata.formats.zoo import speed_in_label
+from lautomata.formats.networks.zoo import speed_in_label
 
 ONE_DEGREE = 111.195 / 200_000
 

@@ -4,10 +4,10 @@ import sys
 import numpy as np
 import pytest
 
-from lautomata.errors import InputError
+from lautomata._core.errors import InputError
 from lautomata.mapping import Command, EvaluationError, Mapper, Problem, Task, generators, solve, tune
-from lautomata.mapping.graph import flatten
-from lautomata.mapping.heuristics import build, heft
+from lautomata.mapping.model.graph import flatten
+from lautomata.mapping.scheduling.heuristics import build, heft
 
 SMALL = Problem.build([("a", 1), ("b", 1), Task("c", 1, barred=["x"])], machines="x, y, z")
 

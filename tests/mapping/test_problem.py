@@ -5,10 +5,10 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from lautomata.errors import InputError
+from lautomata._core.errors import InputError
 from lautomata.mapping import Machine, Problem, Task, example, generators, validate
-from lautomata.mapping.examples import EXAMPLES
-from lautomata.mapping.machines import describe_machines
+from lautomata.mapping.model.examples import EXAMPLES
+from lautomata.mapping.model.machines import describe_machines
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -6,15 +6,15 @@ from types import SimpleNamespace
 import numba
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
+from lautomata._core.errors import InputError
 from lautomata.automata.moves import reward
-from lautomata.automata.rules import own_rule
-from lautomata.errors import InputError
-from lautomata.mapping import Machine, Problem, Task, budget, example, generators, remap, search, solve, validate
-from lautomata.mapping.metrics import METRICS
-from lautomata.mapping.slides import CREDITS
+from lautomata.automata.rules.rule import own_rule
+from lautomata.mapping import Machine, Problem, Task, example, generators, remap, search, solve, validate
+from lautomata.mapping.model.metrics import METRICS
+from lautomata.mapping.solvers import budget
+from lautomata.mapping.solvers.slides import CREDITS
 from lautomata.mapping.solving import SOLVERS
 
 

@@ -3,13 +3,12 @@ from itertools import islice
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from lautomata import Network
 from lautomata.network import sparse_network
-from lautomata.network.sampling import alias_table
 from lautomata.network.topology import Topology
+from lautomata.routing.sampling import alias_table
 
 
 @given(st.integers(0, 10_000), st.booleans(), st.sampled_from([1, 3, 12]), st.sampled_from([1, 4, 1000]))

@@ -6,13 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from lautomata import InputError, Network, read_network
 from lautomata.network import LinkFailure, NodeFailure, Overload, Profile
 from lautomata.packet import POLICIES, Policy, arcs_of, compare, dimension, leads_nearer, simulate, start, wait_at
-from lautomata.packet.events import UNUSED
+from lautomata.packet.engine.events import UNUSED
 
 PROTOCOLS = ["datagram", "virtual-call"]
 POLSKA = dimension(read_network("polska"))

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from lautomata._core.summary import Table
 from lautomata.report.terminal import print_table
-from lautomata.summary import Table
 
 COMMANDS = [
     "circuit trunks --calls 2000 --replications 2",

@@ -2,16 +2,15 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import lautomata
 from lautomata import InputError, Network, Problem, circuit, mapping, packet
-from lautomata.drawing import BLUE, PALETTE, colours
+from lautomata._core.drawing import BLUE, PALETTE, colours
 from lautomata.mapping import generators
 from lautomata.network import Node, NodeFailure, trunk_groups
+from lautomata.network.figures import network_charts
 from lautomata.network.layout import courses, places
-from lautomata.network.map_figures import network_charts
 
 
 def trace(figure, name):

@@ -16,7 +16,7 @@ from lautomata import InputError, study
 pytest.importorskip("distributed")
 import distributed
 
-from lautomata.study import cluster as connection
+from lautomata.study.execution import cluster as connection
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -1,10 +1,9 @@
 from collections import Counter
 
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from lautomata.study.dispatch import dispatch
-from lautomata.study.sweep import Outcome, Run
+from lautomata.study.execution.dispatch import dispatch
+from lautomata.study.sweep import Run, RunOutcome
 
 
 class Pretend:
@@ -27,7 +26,9 @@ class Pretend:
         batch = self.busy.pop(self.random.randrange(len(self.busy)))
         done = batch[: self.most]
         self.deaths.update([run for run in done if run.combination in self.deadly][:1])
-        return batch, None if any(run.combination in self.deadly for run in done) else [Outcome(r, [{}]) for r in done]
+        return batch, None if any(run.combination in self.deadly for run in done) else [
+            RunOutcome(r, [{}]) for r in done
+        ]
 
 
 @given(st.integers(0, 60), st.integers(1, 5), st.integers(1, 20), st.sets(st.integers(0, 59)), st.randoms())

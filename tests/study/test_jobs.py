@@ -85,7 +85,7 @@ def test_a_trade_takes_an_evaluator_and_objectives_to_maximize(tmp_path):
 
 def test_a_policy_file_is_found_beside_the_study_and_may_print(triangle):
     source = (
-        "import dataclasses\nfrom lautomata.circuit.classical import shortest\n"
+        "import dataclasses\nfrom lautomata.circuit.policies.classical import shortest\n"
         "print('hello')\nmine = dataclasses.replace(shortest(), name='mine')\n"
     )
     triangle.with_name("mine.py").write_text(source)

@@ -5,7 +5,7 @@ import pytest
 from lautomata import InputError
 from lautomata.report.page import write_report
 from lautomata.study import Result
-from lautomata.study.sweep import Axis, Outcome, Sweep
+from lautomata.study.sweep import Axis, RunOutcome, Sweep
 
 HOSTILE = '<img src=x onerror="alert(1)"><a href="x">y</a>'
 
@@ -16,7 +16,7 @@ def made(axes, replications, figure):
     sweep = Sweep("circuit", {}, swept, replications)
     values = [figure(*sweep.labels(run.combination).values(), run.replication) for run in sweep.runs()]
     outcomes = [
-        Outcome(run, [], value) if isinstance(value, str) else Outcome(run, [{"blocking": value}])
+        RunOutcome(run, [], value) if isinstance(value, str) else RunOutcome(run, [{"blocking": value}])
         for run, value in zip(sweep.runs(), values, strict=True)
     ]
     header = {"name": "made", "sweep": sweep.to_dict(), "figures": {"blocking": "least"}, "notes": []}

@@ -235,7 +235,7 @@ def test_a_module_beside_a_policy_travels_and_is_an_input(triangle, tmp_path):
         "import os, sys\nsys.path.insert(0, os.path.dirname(__file__))\nfrom beside_mine import mine\nsys.path.pop(0)\n"
     )
     module = triangle.with_name("beside_mine.py")
-    module.write_text("from lautomata.circuit.classical import dar\nmine = dar(reserve=1)\n")
+    module.write_text("from lautomata.circuit.policies.classical import dar\nmine = dar(reserve=1)\n")
     triangle.write_text(triangle.read_text().replace('"dar"', '"mine.py"'))
     assert not study.run(triangle, tmp_path / "out", jobs=1).failures
     module.write_text(module.read_text().replace("=1", "=2"))

@@ -3,13 +3,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from lautomata import InputError, mapping, trade
 from lautomata.mapping import Machine, Task
-from lautomata.mapping.metrics import METRICS, SCHEDULE_METRICS
-from lautomata.trade.archive import undominated
+from lautomata.mapping.model.metrics import METRICS, SCHEDULE_METRICS
+from lautomata.trade.solvers.archive import undominated
 
 PAIR = mapping.Problem.build([Task("a", 12, kind="x"), Task("b", 12, kind="y")], [("a", "b", 6)])
 PARTS = {

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lautomata._compile import Floats
-from lautomata.errors import InputError, check_number
+from lautomata._core.compiling import Floats
+from lautomata._core.errors import InputError, check_number
 
 SUM_TOLERANCE = 1e-6
 ROUNDING = 1e-9

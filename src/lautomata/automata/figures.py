@@ -1,22 +1,21 @@
 """The figures of `learn` and `minimize`."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from lautomata._compile import Floats
-from lautomata.automata.results import LearningResult, RuleResult
-from lautomata.drawing import BLUE, GREY, INK, ORANGE, SCALE, SERIES, canvas, colours, level, line, thinned
-from lautomata.summary import Chart
-
-if TYPE_CHECKING:
-    from lautomata.automata.optimize import Minimum
+from lautomata._core.compiling import Floats
+from lautomata._core.drawing import BLUE, GREY, INK, ORANGE, SCALE, SERIES, canvas, colours, level, line, thinned
+from lautomata._core.summary import Chart, charts_of
+from lautomata.automata.analysis.results import LearningResult, RuleResult
+from lautomata.automata.learners.optimize import Minimum
 
 _MOST_ACTIONS = 4
 _FORMULAS = ("stationary", "scheduled", "model A", "model B")
 
 
+@charts_of.register
 def learning_charts(result: LearningResult) -> Iterator[Chart]:
     world = result.settings["environment"]
     known = world["name"] in _FORMULAS and "penalties" in world
@@ -124,7 +123,8 @@ def _equilibria(result: LearningResult, world: Mapping[str, Any], *, rates: bool
     return Chart("rates-against-p" if rates else "penalties-against-p", title, figure, caption, wide=False)
 
 
-def minimum_charts(found: "Minimum") -> Iterator[Chart]:
+@charts_of.register
+def minimum_charts(found: Minimum) -> Iterator[Chart]:
     shown, dots = thinned(len(found.values)), {"mode": "markers", "marker_size": 4, "marker_opacity": 0.5}
     points, values = found.points[shown], found.values[shown]
     if len(found.x) == 1:

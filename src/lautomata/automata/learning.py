@@ -10,16 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lautomata._compile import Floats, Ints
-from lautomata.automata.automaton import first_probabilities
-from lautomata.automata.ensemble import Plan, Runs, run_ensemble
-from lautomata.automata.environments import Environment, make_environment
-from lautomata.automata.results import LearningResult, Passage, RuleResult
-from lautomata.automata.rules import Rule, make_rule
-from lautomata.automata.steps import options_taken
-from lautomata.automata.theory import best_split, equilibrium
-from lautomata.errors import InputError, check_count, check_number, refuse_idle
-from lautomata.estimates import (
+from lautomata._core.compiling import Floats, Ints
+from lautomata._core.errors import InputError, check_count, check_number, refuse_idle
+from lautomata._core.estimates import (
     UNSEEN,
     Estimate,
     Estimates,
@@ -29,8 +22,15 @@ from lautomata.estimates import (
     settle_seed,
     widened,
 )
-from lautomata.parallel import Progress, count_jobs
-from lautomata.resources import announce_if_long
+from lautomata._core.parallel import Progress, count_jobs
+from lautomata._core.resources import announce_if_long
+from lautomata.automata.analysis.ensemble import EnsemblePlan, Runs, run_ensemble
+from lautomata.automata.analysis.results import LearningResult, Passage, RuleResult
+from lautomata.automata.analysis.theory import best_split, equilibrium
+from lautomata.automata.environments.standard import Environment, make_environment
+from lautomata.automata.learners.automaton import first_probabilities
+from lautomata.automata.rules.rule import Rule, make_rule
+from lautomata.automata.rules.steps import options_taken
 
 DEFAULT_RULES = ("lri", "lrp", "pursuit", "bayes", "tsetlin")
 DEFAULT_PENALTIES = (0.2, 0.4, 0.8)
@@ -85,7 +85,7 @@ def learn(
     warmup = steps // 10 if warmup is None else check_count("warmup", warmup, 0, steps - 1)
     threshold, seed = check_number("threshold", threshold, 0, 1, above=True), settle_seed(seed)
     plans = [
-        Plan(
+        EnsemblePlan(
             each,
             environment,
             first_probabilities(each, environment.actions, start),
@@ -123,7 +123,9 @@ def learn(
     return LearningResult(results, chance, optimum, plans[0].moments, MappingProxyType(settings), tuple(notes))
 
 
-def _measure(plans: list[Plan], jobs: int | None, progress: Progress | None) -> tuple[Estimate, tuple[RuleResult, ...]]:
+def _measure(
+    plans: list[EnsemblePlan], jobs: int | None, progress: Progress | None
+) -> tuple[Estimate, tuple[RuleResult, ...]]:
     first, environment = plans[0], plans[0].environment
     steps = (len(plans) + (environment.penalties_at is None)) * first.runs * first.steps
     seconds = steps * (_SECONDS_A_STEP + _SECONDS_AN_ACTION * environment.actions) / min(count_jobs(jobs), first.runs)
@@ -172,7 +174,7 @@ def _counter(total: int, progress: Progress | None) -> Callable[[int], None]:
     return advanced
 
 
-def _chance(plan: Plan, jobs: int | None, advanced: Callable[[int], None]) -> Estimate:
+def _chance(plan: EnsemblePlan, jobs: int | None, advanced: Callable[[int], None]) -> Estimate:
     """Return the average penalty with learning off and all actions equally likely: exact, or else measured."""
     even = np.full(len(plan.start), 1.0 / len(plan.start))
     if (exact := _penalty_at(plan.environment, even)) is not None:
@@ -185,7 +187,7 @@ def _penalty_at(environment: Environment, p: Floats | None) -> float | None:
     return None if p is None or environment.penalties_at is None else float(p @ environment.penalties_at(p))
 
 
-def _analyse(plan: Plan, runs: Runs, chance: Estimate) -> RuleResult:
+def _analyse(plan: EnsemblePlan, runs: Runs, chance: Estimate) -> RuleResult:
     rule, environment = plan.rule, plan.environment
     penalty, share = _penalty_and_shares(plan, runs)
     history, squares = runs.sums.sum(axis=0) / plan.runs, runs.squares.sum(axis=0) / plan.runs
@@ -214,7 +216,7 @@ def _analyse(plan: Plan, runs: Runs, chance: Estimate) -> RuleResult:
     )
 
 
-def _penalty_and_shares(plan: Plan, runs: Runs) -> tuple[Estimate, Estimates]:
+def _penalty_and_shares(plan: EnsemblePlan, runs: Runs) -> tuple[Estimate, Estimates]:
     measured = plan.steps - plan.warmup
     penalty = rare_estimates(runs.responses[:, None] / measured, 1 / (plan.runs * measured))
     shares = rare_estimates(runs.counts / measured, 1 / (plan.runs * measured))

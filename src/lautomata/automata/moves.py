@@ -3,10 +3,10 @@
 They trust their arguments: callers check indices and ranges. A response `beta` lies in [0, 1], and 0 is favourable.
 """
 
-from lautomata._compile import Bools, Floats, small
+from lautomata._core.compiling import Bools, Floats, kernel
 
 
-@small
+@kernel(inline=True)
 def draw(p: Floats, uniform: float) -> int:
     """Return the action that a uniform number selects. For weights that sum to K, pass a number below K.
 
@@ -24,7 +24,7 @@ def draw(p: Floats, uniform: float) -> int:
     return last  # rounding left a sliver over
 
 
-@small
+@kernel(inline=True)
 def reward(p: Floats, action: int, step: float, floor: float) -> None:
     """R(a): every other action shrinks by the share `step`, though not below `floor`, and `action` takes the rest.
 
@@ -44,7 +44,7 @@ def reward(p: Floats, action: int, step: float, floor: float) -> None:
     p[action] = max(p[action] + (1.0 - total), 0.0)
 
 
-@small
+@kernel(inline=True)
 def linear(p: Floats, action: int, beta: float, a: float, b: float, floor: float, proportional: bool) -> None:
     """One step of the linear family: the mean of a reward R(`a`) and a penalty of size `b`, weighted by `beta`.
 
@@ -72,7 +72,7 @@ def linear(p: Floats, action: int, beta: float, a: float, b: float, floor: float
     p[action] = max(1.0 - others, 0.0)
 
 
-@small
+@kernel(inline=True)
 def restrict(p: Floats, available: Bools, packed: Floats) -> tuple[int, float]:
     """Copy the available actions' probabilities to the front of `packed`, scaled to sum to 1.
 
@@ -90,7 +90,7 @@ def restrict(p: Floats, available: Bools, packed: Floats) -> tuple[int, float]:
     return number, held
 
 
-@small
+@kernel(inline=True)
 def restore(p: Floats, available: Bools, packed: Floats, held: float) -> None:
     """Undo `restrict`. Unavailable actions keep their probability."""
     position = 0
@@ -100,7 +100,7 @@ def restore(p: Floats, available: Bools, packed: Floats, held: float) -> None:
             position += 1
 
 
-@small
+@kernel(inline=True)
 def nth_available(available: Bools, position: int) -> int:
     """Return the action that stands at `position` among the available ones, or -1 if there are too few."""
     for action in range(len(available)):

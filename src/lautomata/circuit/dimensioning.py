@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lautomata._compile import Floats
-from lautomata.errors import InputError, check_number
+from lautomata._core.compiling import Floats
+from lautomata._core.errors import InputError, check_number
+from lautomata._core.wording import counted
 from lautomata.network.erlang import circuits_for, losses
-from lautomata.network.model import Network
-from lautomata.network.planning import (
+from lautomata.network.filling import (
     CIRCUIT_RATE,
     NetworkLike,
     amended,
@@ -17,7 +17,7 @@ from lautomata.network.planning import (
     shortest_loads,
     with_demands,
 )
-from lautomata.wording import counted
+from lautomata.network.model import Network
 
 DESIGN_BLOCKING = 0.01
 TYPICAL_LOAD = 80.0

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lautomata.circuit.results import Comparison
-from lautomata.network.figures import Measure, by_pair, by_policy, learning, over_time
-from lautomata.network.map_figures import load_map
-from lautomata.summary import Chart
+from lautomata._core.summary import Chart, charts_of
+from lautomata.circuit.analysis.results import CallComparison
+from lautomata.routing.figures import Measure, by_pair, by_policy, learning, over_time, utilisation
 
 _BLOCKING = Measure("blocking", "calls lost")
 
 
-def charts(comparison: Comparison) -> Iterator[Chart]:
+@charts_of.register
+def charts(comparison: CallComparison) -> Iterator[Chart]:
     bound = {"lower bound": comparison.bound.blocking}
     yield by_policy(comparison, _BLOCKING, bound, "No routing can beat the bound.")
     yield from _course(comparison)
@@ -21,7 +21,7 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
     yield from by_pair(comparison, _BLOCKING, comparison.worst_pairs(), "The pairs that lose most calls")
 
 
-def _course(comparison: Comparison) -> Iterator[Chart]:
+def _course(comparison: CallComparison) -> Iterator[Chart]:
     yield over_time(comparison, _BLOCKING)
-    yield load_map(comparison, min(comparison, key=lambda result: result.blocking.mean).policy)
+    yield utilisation(comparison, min(comparison, key=lambda result: result.blocking.mean).policy)
     yield from learning(comparison)

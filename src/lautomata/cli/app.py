@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 
 import lautomata
+from lautomata._core.errors import InputError, printable, within_memory
 from lautomata.cli import circuit, convert, info, learn, packet, reproduce, study, trade
-from lautomata.cli.command import Command
+from lautomata.cli.command import GuardedCommand
 from lautomata.cli.map import map_
-from lautomata.errors import InputError, printable, within_memory
 from lautomata.report.streams import open_closed_streams, say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -27,7 +27,7 @@ for _job in (
     info.info,
     convert.convert,
 ):
-    app.command(_job.__name__.rstrip("_"), cls=Command)(_job)
+    app.command(_job.__name__.rstrip("_"), cls=GuardedCommand)(_job)
 
 
 def _show_version(wanted: bool) -> None:

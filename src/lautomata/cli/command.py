@@ -6,7 +6,7 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-from lautomata.errors import InputError, check_once
+from lautomata._core.errors import InputError, check_once
 
 RUNNING: ContextVar[Any] = ContextVar("running")
 """The context of the command that is running."""
@@ -15,7 +15,7 @@ _CUMULATIVE = ("penalties", "phase", "overload", "focus")
 """The options for which the same value means more when it is repeated."""
 
 
-class Command(TyperCommand):
+class GuardedCommand(TyperCommand):
     """Refuses an option that is given twice, and an output that is also an input.
 
     The types of contexts and parameters vary with Typer's release.
@@ -27,7 +27,7 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        from lautomata.files import writing_later
+        from lautomata._core.files import writing_later
 
         token = RUNNING.set(ctx)
         try:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from lautomata._core.errors import InputError, printable
 from lautomata.cli.command import RUNNING
-from lautomata.errors import InputError, printable
 from lautomata.report.streams import say
 
 if TYPE_CHECKING:
-    from lautomata.parallel import Progress
-    from lautomata.summary import Reportable
+    from lautomata._core.parallel import Progress
+    from lautomata._core.summary import Reportable
 
 
 Words = list[str] | None

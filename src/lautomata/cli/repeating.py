@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from lautomata.summary import plain
+from lautomata._core.summary import plain
 
 _OUTPUTS = ("as_json", "report", "csv", "detail", "jobs")
 """The options that change no figure."""

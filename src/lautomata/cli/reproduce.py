@@ -22,8 +22,8 @@ def reproduce(
     lautomata reproduce --report thesis.html
     lautomata reproduce --experiment 2 --experiment 3
     """
-    from lautomata.study import reproduction
+    from lautomata.reproduction import running
 
     with progress_bar("Experimenting") as progress:
-        result = reproduction.reproduce(experiment or None, seed=seed, jobs=jobs, progress=progress)
+        result = running.reproduce(experiment or None, seed=seed, jobs=jobs, progress=progress)
     deliver(result, as_json=as_json, report=report)

@@ -47,7 +47,7 @@ Watch = Annotated[str | None, typer.Option(metavar="NODE", help="Record this nod
 def run(job: str, given: dict[str, Any]) -> None:
     """Carry out `circuit` or `packet`, whose options have the same names as the library's."""
     from lautomata.formats.routing import routing_arguments
-    from lautomata.network.results import UnsettledWarning
+    from lautomata.routing.results import UnsettledWarning
 
     options = dict(given)
     output = {name: options.pop(name) for name in ("as_json", "report", "detail")}

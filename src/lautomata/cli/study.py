@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from lautomata._core.errors import printable, refuse_idle
 from lautomata.cli.common import Detail, Jobs, Json, progress_bar
-from lautomata.errors import printable, refuse_idle
 from lautomata.report.streams import say
 
 
@@ -33,10 +33,10 @@ def study(
     lautomata study examples/studies/telephone-general.toml --out results
     lautomata study big.toml --out results --cluster tcp://head-node:8786
     """
+    from lautomata._core.wording import counted
     from lautomata.report.terminal import show
     from lautomata.study import running
-    from lautomata.study.store import REPORT, RESULTS
-    from lautomata.wording import counted
+    from lautomata.study.results.store import REPORT, RESULTS
 
     if check:
         refuse_idle("with --check, which shows no results", detail=detail or None)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from lautomata._core.errors import InputError, check_count
 from lautomata.cli.common import (
     Csv,
     Detail,
@@ -23,7 +24,6 @@ from lautomata.cli.common import (
     progress_bar,
     write_files,
 )
-from lautomata.errors import InputError, check_count
 
 
 def trade(

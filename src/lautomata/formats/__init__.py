@@ -7,13 +7,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lautomata.errors import InputError, check_name, located
-from lautomata.files import PathLike, write_text
-from lautomata.formats.source import REPETITA, TASK_TABLE, Format, Source
+from lautomata._core.errors import InputError, check_name, located
+from lautomata._core.files import PathLike, write_text
+from lautomata.formats.parsing.source import REPETITA, TASK_TABLE, Format, Source
 
 if TYPE_CHECKING:
     from lautomata.formats.description import Description
-    from lautomata.mapping.problem import Problem
+    from lautomata.mapping.model.problem import MappingProblem
     from lautomata.network.model import Network
 
 _REMEDIES = {
@@ -35,7 +35,7 @@ def read_network(source: PathLike, *, unit: str | None = None, demands: PathLike
     return _network(source, _opened(source), unit, demands)
 
 
-def read_problem(source: PathLike, *, edges: PathLike | None = None) -> "Problem":
+def read_problem(source: PathLike, *, edges: PathLike | None = None) -> "MappingProblem":
     """Read a task graph's file, or a built-in example by name.
 
     `edges` is the table of edges that goes with a table of tasks. For `tasks.csv` it is by default `edges.csv`.
@@ -52,7 +52,7 @@ def read_demand_series(folder: PathLike, network: "Network") -> "list[tuple[floa
     Returns each interval's start, in seconds from the first, and `network` with that interval's demands. They are
     converted to bit/s, which also becomes the unit of a network that had none.
     """
-    from lautomata.formats.sndlib import read_series
+    from lautomata.formats.networks.sndlib import read_series
 
     with located(folder):
         return read_series(Path(folder), network)
@@ -70,7 +70,7 @@ def describe(
 
     file = _opened(source)
     if file is None:
-        from lautomata.mapping.examples import EXAMPLES
+        from lautomata.mapping.model.examples import EXAMPLES
 
         title, is_problem = "built in", str(source) in EXAMPLES
     else:
@@ -88,7 +88,7 @@ def describe(
     return Description(content, title, {key: None if value is None else str(value) for key, value in given.items()})
 
 
-def write(content: "Network | Problem", path: PathLike) -> None:
+def write(content: "Network | MappingProblem", path: PathLike) -> None:
     """Write a network as `.json` or `.graphml`, or a task graph as `.json` or `.dot`, whole or not at all."""
     from lautomata.network.model import Network
 
@@ -99,7 +99,7 @@ def write(content: "Network | Problem", path: PathLike) -> None:
         if suffix == ".json":
             text = _json_text(content.to_node_link() if isinstance(content, Network) else content.to_dict())
         else:
-            text = import_module(f"{__name__}{suffix}").to_text(content)
+            text = import_module(f"{__name__}.{'networks' if is_network else 'task_graphs'}{suffix}").to_text(content)
     write_text(path, text)
 
 
@@ -139,7 +139,7 @@ def _format(file: Source, *wanted: str) -> Format:
 
 
 def _read(file: Source, wanted: str, *more: object) -> Any:
-    module, function = _format(file, wanted).reader.split(".")
+    module, function = _format(file, wanted).reader.rsplit(".", 1)
     return getattr(import_module(f"{__name__}.{module}"), function)(file, *more)
 
 
@@ -153,7 +153,7 @@ def _network(source: PathLike, file: Source | None, unit: str | None, demands: P
         else:
             network = _read(file, "a network")
     if demands is None and file is not None and file.format == REPETITA:
-        from lautomata.formats.repetita import demands_beside
+        from lautomata.formats.networks.repetita import demands_beside
 
         if found := demands_beside(file.path):
             demands = found[0]
@@ -165,8 +165,8 @@ def _network(source: PathLike, file: Source | None, unit: str | None, demands: P
 
 
 def _with_demands(network: "Network", path: PathLike, unit: str | None) -> "Network":
-    from lautomata.formats import network_tables, sndlib
-    from lautomata.formats.topology import Demands, attach
+    from lautomata.formats.networks import sndlib, tables
+    from lautomata.formats.networks.builder import Demands, attach
 
     if len(network.pairs):
         network = network.with_notes(f"The demands in {Path(path).name} replace the network's own.")
@@ -176,7 +176,7 @@ def _with_demands(network: "Network", path: PathLike, unit: str | None) -> "Netw
     with located(path):
         file = Source(path)
         if file.format is None or file.format.title == "CSV":
-            demands = network_tables.read_demands(file, network)
+            demands = tables.read_demands(file, network)
         elif file.format.title.startswith("SNDlib"):
             demands = sndlib.read_demands(file)
         elif file.format.holds == "a network":
@@ -190,17 +190,17 @@ def _with_demands(network: "Network", path: PathLike, unit: str | None) -> "Netw
         return attach(network, demands)
 
 
-def _problem(source: PathLike, file: Source | None, edges: PathLike | None) -> "Problem":
-    problem: Problem
+def _problem(source: PathLike, file: Source | None, edges: PathLike | None) -> "MappingProblem":
+    problem: MappingProblem
     with located(source):
         if file is None:
-            from lautomata.mapping.examples import example
+            from lautomata.mapping.model.examples import example
 
             problem = example(str(source))
         else:
             problem = _read(file, "a task graph")
     if file is not None and file.format == TASK_TABLE:
-        from lautomata.formats.task_tables import with_edges
+        from lautomata.formats.task_graphs.tables import with_edges
 
         return with_edges(problem, file.path, edges)
     if edges is not None:

@@ -9,7 +9,7 @@ from importlib.resources import files
 import topohub
 
 import lautomata.network
-from lautomata.errors import InputError, suggest
+from lautomata._core.errors import InputError, suggest
 from lautomata.network.model import FIBRE_KM_PER_SECOND, Link, Network, Node
 
 _GENERATORS = {

@@ -1,16 +1,16 @@
 """What a file holds, and what a job will fill in."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lautomata.mapping.problem import Problem
+from lautomata._core.summary import Reportable, Summary, Table
+from lautomata._core.wording import counted
+from lautomata.mapping.model.problem import MappingProblem
 from lautomata.network.model import Link, Network
-from lautomata.summary import Chart, Reportable, Summary, Table
-from lautomata.wording import counted
 
 _NETWORK_UNITS = {
     "bit/s": ("bit/s", "bit/s"),
@@ -24,7 +24,7 @@ _NETWORK_UNITS = {
 class Description(Reportable):
     """A network or task graph as it was read, and the `format` that it came in."""
 
-    content: Network | Problem
+    content: Network | MappingProblem
     format: str
     settings: Mapping[str, str | None]
 
@@ -37,18 +37,9 @@ class Description(Reportable):
     def heading(self) -> str:
         return f"What {self.content.name} holds"
 
-    def charts(self) -> Iterator[Chart]:
-        if isinstance(self.content, Network):
-            from lautomata.network.map_figures import network_charts
-
-            return network_charts(self.content)
-        from lautomata.mapping.figures import problem_charts
-
-        return problem_charts(self.content)
-
     def records(self) -> list[dict[str, Any]]:
         """Return a network's links, or a task graph's tasks."""
-        if isinstance(content := self.content, Problem):
+        if isinstance(content := self.content, MappingProblem):
             return [task._asdict() for task in content.tasks]
         ends = np.array(content.nodes, dtype=object)[content.links].T
         rows = zip(*ends, content.capacity, content.delay, content.weight, content.final, strict=True)
@@ -114,7 +105,7 @@ def _network_defaults(network: Network) -> list[str]:
     return [default for default, applies in defaults.items() if applies]
 
 
-def _problem_facts(problem: Problem) -> dict[str, Any]:
+def _problem_facts(problem: MappingProblem) -> dict[str, Any]:
     time, size, rate = ("seconds", "bytes", "bytes/s") if problem.unit else ("no unit",) * 3
     rates = np.array(np.nan if problem.bandwidth is None else problem.bandwidth)
     figures = {

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lautomata.errors import located, refuse_idle
-from lautomata.files import PathLike
+from lautomata._core.errors import located, refuse_idle
+from lautomata._core.files import PathLike
 from lautomata.formats import read_network
 from lautomata.formats.scenario import read_time, scenario_from_options
 from lautomata.network.scenario import DemandSeries, LinkFailure, NodeFailure

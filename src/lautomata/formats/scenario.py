@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lautomata.errors import InputError, located
-from lautomata.files import PathLike, read_toml
+from lautomata._core.errors import InputError, located
+from lautomata._core.files import PathLike, read_toml
+from lautomata._core.records import ClosedRecord
+from lautomata._core.schemas import validated
 from lautomata.formats import read_demand_series
-from lautomata.formats.units import SECONDS
+from lautomata.formats.parsing.units import SECONDS
 from lautomata.network.model import Network
 from lautomata.network.scenario import DemandSeries, Event, LinkFailure, NodeFailure, Overload, Profile
-from lautomata.records import ClosedRecord
-from lautomata.schemas import validated
 
 _KEYS = {
     "fail_link": {"at", "until"},
@@ -33,7 +33,7 @@ class _Entry(ClosedRecord):
     period: str | None = None
 
 
-class _File(ClosedRecord):
+class _ScenarioFile(ClosedRecord):
     event: list[_Entry]
 
 
@@ -43,7 +43,7 @@ def read_scenario(path: PathLike, network: Network) -> list[Event]:
         return [DemandSeries(read_demand_series(path, network))]
     with located(path):
         events = []
-        for number, entry in enumerate(validated(_File, read_toml(path)).event, 1):
+        for number, entry in enumerate(validated(_ScenarioFile, read_toml(path)).event, 1):
             with located(f"event {number}"):
                 events.append(_event(entry, network))
         return events

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from lautomata.errors import InputError, located
-from lautomata.files import PathLike, read_toml
+from lautomata._core.errors import InputError, located
+from lautomata._core.files import PathLike, read_toml
+from lautomata._core.records import ClosedRecord, Number
+from lautomata._core.schemas import validated
 from lautomata.formats import read_problem
-from lautomata.formats.tables import CsvTable, read_table
-from lautomata.records import ClosedRecord, Number
-from lautomata.schemas import validated
-from lautomata.trade.examples import example
-from lautomata.trade.problem import Problem
+from lautomata.formats.parsing.tables import CsvTable, read_table
+from lautomata.trade.model.examples import example
+from lautomata.trade.model.problem import TradeProblem
 
 MAX_COMPONENTS = 50_000
 _Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
@@ -26,7 +26,7 @@ class _Rules(ClosedRecord):
     excludes: _Names = []
 
 
-class _File(ClosedRecord):
+class _TradeFile(ClosedRecord):
     name: str | None = None
     tasks: str | None = None
     edges: str | None = None
@@ -43,7 +43,7 @@ class _File(ClosedRecord):
     components: dict[str, dict[str, Any]] = {}
 
 
-def read_trade(source: PathLike) -> Problem:
+def read_trade(source: PathLike) -> TradeProblem:
     """Read a trade file, or a built-in example by name. Files that it names are looked for beside it.
 
     >>> read_trade("sonar")
@@ -53,7 +53,7 @@ def read_trade(source: PathLike) -> Problem:
     with located(source):
         if not os.path.exists(path) or (path.is_dir() and path.name == str(source)):  # noqa: PTH110 (this never raises)
             return example(str(source))
-        file = validated(_File, read_toml(path))
+        file = validated(_TradeFile, read_toml(path))
         for name, keys in file.components.items():
             with located(f'component "{name}"'):
                 rules = validated(_Rules, {key: keys[key] for key in _Rules.model_fields if key in keys})
@@ -69,7 +69,7 @@ def read_trade(source: PathLike) -> Problem:
                     raise InputError(f'"{min(twice)}" is under [components] too. Keep one of the two.')
             components = listed | components
         options = file.model_dump(exclude={"name", "tasks", "edges", "catalogue", "slots", "components"})
-        return Problem.build(file.slots, components, tasks, name=file.name or path.stem, notes=notes, **options)
+        return TradeProblem.build(file.slots, components, tasks, name=file.name or path.stem, notes=notes, **options)
 
 
 def _catalogue(table: CsvTable, kinds: set[str]) -> tuple[dict[str, dict[str, Any]], list[str]]:

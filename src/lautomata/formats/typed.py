@@ -5,14 +5,14 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from lautomata.errors import InputError, check_once, located, refuse_idle
-from lautomata.files import PathLike, check_input
+from lautomata._core.errors import InputError, check_once, located, refuse_idle
+from lautomata._core.files import PathLike, check_input
 from lautomata.formats import read_problem
 
 if TYPE_CHECKING:
-    from lautomata.mapping.problem import Problem
-    from lautomata.mapping.result import Result
-    from lautomata.mapping.tuning import Tuning
+    from lautomata.mapping.model.problem import MappingProblem
+    from lautomata.mapping.online.tuning import Tuning
+    from lautomata.mapping.result import MappingResult
 
 
 def learning_arguments(typed: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def learning_arguments(typed: Mapping[str, Any]) -> dict[str, Any]:
     return options
 
 
-def typed_problem(source: PathLike, typed: Mapping[str, Any]) -> "Problem":
+def typed_problem(source: PathLike, typed: Mapping[str, Any]) -> "MappingProblem":
     """Read a task graph with its `edges`, and give it the `machines` and `bandwidth`."""
     problem = read_problem(source, edges=typed.get("edges"))
     if not _given(typed, "machines", "bandwidth"):
@@ -40,7 +40,7 @@ def typed_problem(source: PathLike, typed: Mapping[str, Any]) -> "Problem":
     return problem
 
 
-def map_as_typed(problem: "Problem", typed: Mapping[str, Any], **more: Any) -> "Result | Tuning":
+def map_as_typed(problem: "MappingProblem", typed: Mapping[str, Any], **more: Any) -> "MappingResult | Tuning":
     """Solve, solve and schedule again, or tune, as the options ask. `more` goes to each of these."""
     from lautomata import mapping
     from lautomata.mapping.solving import HEURISTICS
@@ -109,7 +109,7 @@ def named_figures(option: str, words: Sequence[str] | None, default: float | Non
 
 def _evaluator(typed: Mapping[str, Any]) -> Any:
     """Return the command that was typed, or else the function that a study put in its place."""
-    from lautomata.mapping.command import Command
+    from lautomata.evaluators.command import Command
 
     given = typed["evaluator"]
     if not isinstance(given, str):

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from graphlib import TopologicalSorter
-from typing import TYPE_CHECKING
 
 import numpy as np
 import plotly.graph_objects as go
 
-from lautomata._compile import Floats
-from lautomata.drawing import (
+from lautomata._core.compiling import Floats
+from lautomata._core.drawing import (
     BLUE,
     GREY,
     INK,
@@ -26,12 +25,10 @@ from lautomata.drawing import (
     thinned,
     tint,
 )
-from lautomata.mapping.problem import Problem
-from lautomata.mapping.result import Result, Slot
-from lautomata.summary import Chart
-
-if TYPE_CHECKING:
-    from lautomata.mapping.tuning import Tuning
+from lautomata._core.summary import Chart, charts_of
+from lautomata.mapping.model.problem import MappingProblem
+from lautomata.mapping.online.tuning import Tuning
+from lautomata.mapping.result import MappingResult, Slot
 
 _MOST_BARS = 600
 """A browser is slow with thousands of bars, so more tasks than this are drawn as strokes of a few paths."""
@@ -41,7 +38,8 @@ _MOST_NAMED = 50
 _MOST_EDGES = 3_000
 
 
-def schedule_charts(result: Result) -> Iterator[Chart]:
+@charts_of.register
+def schedule_charts(result: MappingResult) -> Iterator[Chart]:
     yield gantt(result)
     if result.iterations:
         yield _convergence(result)
@@ -49,7 +47,7 @@ def schedule_charts(result: Result) -> Iterator[Chart]:
         yield _heat_map(result.problem, result.probabilities, [slot.task for slot in result.schedule], "start")
 
 
-def gantt(result: Result) -> Chart:
+def gantt(result: MappingResult) -> Chart:
     machines, critical = [machine.name for machine in result.problem.machines], set(result.critical_path)
     lane = min(46.0, 700 / len(machines))
     figure = canvas(_time_axis(result.problem), height=int(130 + lane * len(machines)), yaxis=rows_axis(machines))
@@ -69,7 +67,7 @@ def gantt(result: Result) -> Chart:
     return Chart("schedule", "Schedule", figure, caption)
 
 
-def _time_axis(problem: Problem, what: str = "time") -> str:
+def _time_axis(problem: MappingProblem, what: str = "time") -> str:
     return f"{what} (s)" if problem.unit else f"{what} (in the problem's unit)"
 
 
@@ -77,7 +75,7 @@ def _told(slot: Slot) -> str:
     return f"<b>{label(slot.task)}</b><br>{label(slot.machine)}, {slot.start:.6g} to {slot.end:.6g}"
 
 
-def _add_bars(figure: go.Figure, problem: Problem, slots: Sequence[Slot], name: str, colour: str) -> None:
+def _add_bars(figure: go.Figure, problem: MappingProblem, slots: Sequence[Slot], name: str, colour: str) -> None:
     figure.add_bar(
         base=[slot.start for slot in slots],
         x=[slot.end - slot.start for slot in slots],
@@ -97,7 +95,7 @@ def _add_bars(figure: go.Figure, problem: Problem, slots: Sequence[Slot], name: 
 
 
 def _add_strokes(
-    figure: go.Figure, problem: Problem, slots: Sequence[Slot], name: str, colour: str, width: float
+    figure: go.Figure, problem: MappingProblem, slots: Sequence[Slot], name: str, colour: str, width: float
 ) -> None:
     slots = sorted(slots, key=lambda slot: slot.machine)
     ends = np.array([[(time, problem.machine_number[slot.machine]) for time in slot[2:]] for slot in slots])
@@ -108,7 +106,7 @@ def _add_strokes(
     hover_points(figure, ends[longest].mean(axis=1), [_told(slots[index]) for index in longest], legendgroup=name)
 
 
-def _mark_change(figure: go.Figure, result: Result, across: Sequence[float]) -> None:
+def _mark_change(figure: go.Figure, result: MappingResult, across: Sequence[float]) -> None:
     at, settings = result.settings["at"], result.settings
     line(figure, [at, at], across, "machines change", RED)
     changes = {name: f"takes {by:g} times as long" for name, by in settings["slow"].items()}
@@ -119,7 +117,7 @@ def _mark_change(figure: go.Figure, result: Result, across: Sequence[float]) -> 
         figure.add_shape(type="rect", fillcolor=tint(RED, 0.1), line_width=0, layer="below", label=text, **span)
 
 
-def _convergence(result: Result) -> Chart:
+def _convergence(result: MappingResult) -> Chart:
     settings, (done, cost) = result.settings, result.history.T
     # The cost is a share of HEFT's, so with the makespan alone it can be given in time again.
     timed = list(settings["minimize"]) == ["makespan"] and not settings["limits"] and not settings.get("move_cost")
@@ -142,7 +140,7 @@ def _convergence(result: Result) -> Chart:
     return Chart("convergence", "Convergence", figure, caption, wide=False)
 
 
-def _heat_map(problem: Problem, probabilities: Floats, tasks: Sequence[str], order: str) -> Chart:
+def _heat_map(problem: MappingProblem, probabilities: Floats, tasks: Sequence[str], order: str) -> Chart:
     machines = [label(machine.name, 200) for machine in problem.machines]
     shown = [tasks[index] for index in thinned(len(tasks), min(_MOST_HOVERS, _MOST_CELLS // len(machines)))]
     figure = canvas(f"tasks, in order of {order}", yaxis={"type": "category", "autorange": "reversed"})
@@ -162,7 +160,8 @@ def _heat_map(problem: Problem, probabilities: Floats, tasks: Sequence[str], ord
     return Chart("probabilities", "Probabilities", figure, caption, wide=False)
 
 
-def tuning_charts(tuning: "Tuning") -> Iterator[Chart]:
+@charts_of.register
+def tuning_charts(tuning: Tuning) -> Iterator[Chart]:
     done = np.flatnonzero(~np.isnan(tuning.costs))
     costs, window, shown = tuning.costs[done], max(1, len(done) // 20), thinned(len(done))
     sums, since = np.append(0, np.cumsum(costs)), np.maximum(shown + 1 - window, 0)
@@ -175,7 +174,7 @@ def tuning_charts(tuning: "Tuning") -> Iterator[Chart]:
     yield _heat_map(tuning.problem, tuning.probabilities, [task.name for task in tuning.problem.tasks], "listing")
 
 
-def problem_charts(problem: Problem) -> Iterator[Chart]:
+def problem_charts(problem: MappingProblem) -> Iterator[Chart]:
     """Draw a task graph, if it is small enough to make out, and how many of its tasks could run side by side."""
     parents: list[list[int]] = [[] for _ in problem.tasks]
     for edge in problem.edges:
@@ -192,7 +191,7 @@ def problem_charts(problem: Problem) -> Iterator[Chart]:
     yield Chart("widths", "Tasks at each depth", figure, "Tasks at the same depth can run side by side.")
 
 
-def _graph(problem: Problem, parents: list[list[int]], depth: list[int], axis: str) -> go.Figure:
+def _graph(problem: MappingProblem, parents: list[list[int]], depth: list[int], axis: str) -> go.Figure:
     points = np.column_stack([depth, np.zeros(len(depth))])
     for column in range(1, max(depth) + 1):
         # Placing tasks by the mean height of their parents keeps most edges from crossing.

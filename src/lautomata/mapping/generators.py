@@ -12,10 +12,10 @@ from typing import TypedDict, Unpack
 
 import numpy as np
 
-from lautomata.errors import InputError, check_count, check_number
-from lautomata.estimates import settle_seed, stream
-from lautomata.mapping.machines import MAX_MACHINES, Machine
-from lautomata.mapping.problem import MAX_EDGES, MAX_TASKS, MAX_TIMES, Edge, Problem, Task
+from lautomata._core.errors import InputError, check_count, check_number
+from lautomata._core.estimates import settle_seed, stream
+from lautomata.mapping.model.machines import MAX_MACHINES, Machine
+from lautomata.mapping.model.problem import MAX_EDGES, MAX_TASKS, MAX_TIMES, Edge, MappingProblem, Task
 
 
 class Costs(TypedDict, total=False):
@@ -26,7 +26,7 @@ class Costs(TypedDict, total=False):
 
 def layered(
     tasks: int, *, width: int | None = None, parents: int = 3, seed: int = 0, **costs: Unpack[Costs]
-) -> Problem:
+) -> MappingProblem:
     """Return layers of `width` tasks (the square root of `tasks`), each with up to `parents` in the layer before.
 
     >>> layered(100, machines=8, ccr=5, seed=1)
@@ -42,7 +42,7 @@ def layered(
     return _costed(f"layered-{tasks}", [f"t{task}" for task in range(tasks)], edges, seed, **costs)
 
 
-def fork_join(width: int, stages: int = 1, *, seed: int = 0, **costs: Unpack[Costs]) -> Problem:
+def fork_join(width: int, stages: int = 1, *, seed: int = 0, **costs: Unpack[Costs]) -> MappingProblem:
     """Return `stages` in a row, each of which forks into `width` tasks and joins them again."""
     width = check_count("width", width, 1, MAX_TASKS - 2)
     stages = check_count("stages", stages, 1, (MAX_TASKS - 1) // (width + 1))
@@ -52,7 +52,7 @@ def fork_join(width: int, stages: int = 1, *, seed: int = 0, **costs: Unpack[Cos
     return _costed(f"fork-join-{width}x{stages}", names, edges, seed, **costs)
 
 
-def fft(points: int, *, seed: int = 0, **costs: Unpack[Costs]) -> Problem:
+def fft(points: int, *, seed: int = 0, **costs: Unpack[Costs]) -> MappingProblem:
     """Return the butterflies of a fast Fourier transform of `points`, a power of two."""
     points = check_count("points", points, 2, 8_192)
     if points.bit_count() != 1:
@@ -68,7 +68,7 @@ def fft(points: int, *, seed: int = 0, **costs: Unpack[Costs]) -> Problem:
     return _costed(f"fft-{points}", names, edges, seed, **costs)
 
 
-def gaussian_elimination(size: int, *, seed: int = 0, **costs: Unpack[Costs]) -> Problem:
+def gaussian_elimination(size: int, *, seed: int = 0, **costs: Unpack[Costs]) -> MappingProblem:
     """Return the pivots and column updates that eliminate a matrix of `size` rows."""
     size = check_count("size", size, 2, 600)
     cells = [(step, column) for step in range(size - 1) for column in range(step, size)]
@@ -87,7 +87,7 @@ def _costed(
     machines: int = 4,
     heterogeneity: float = 1.0,
     ccr: float = 1.0,
-) -> Problem:
+) -> MappingProblem:
     machines = check_count("machines", machines, 1, min(MAX_MACHINES, MAX_TIMES // len(tasks)))
     spread, rng = check_number("heterogeneity", heterogeneity, 0, 2) / 2, stream(settle_seed(seed), 1)
     # Half of the spread belongs to the machine, and half to how well it suits the task.
@@ -96,7 +96,7 @@ def _costed(
     sizes = rng.uniform(0.1, 1, len(edges))
     sizes *= check_number("ccr", ccr, 0, 1e9) * times.mean() / (sizes.mean() if edges else 1)
     powers, prices = (10 / slowness**2).round(2), rng.uniform(1, 3, machines).round(2)
-    return Problem.build(
+    return MappingProblem.build(
         [Task(task, time=row) for task, row in zip(tasks, times.tolist(), strict=True)],
         [
             Edge(tasks[source], tasks[target], size)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from lautomata._compile import Floats
-from lautomata.files import PathLike, csv_text, write_text
-from lautomata.mapping.problem import Problem
-from lautomata.summary import Chart, Reportable, Summary, Table, plain
-from lautomata.wording import counted, past_limit
+from lautomata._core.compiling import Floats
+from lautomata._core.files import PathLike, csv_text, write_text
+from lautomata._core.summary import Reportable, Summary, Table, plain
+from lautomata._core.wording import counted, past_limit
+from lautomata.mapping.model.problem import MappingProblem
 
 _ROWS_SHOWN = 30
 
@@ -32,10 +32,10 @@ class Violation(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(Reportable):
+class MappingResult(Reportable):
     """A schedule with its metrics, and how far from the best possible it can be."""
 
-    problem: Problem
+    problem: MappingProblem
     """The problem as solved, with its defaults filled in."""
     schedule: tuple[Slot, ...]
     """In order of start."""
@@ -120,11 +120,6 @@ class Result(Reportable):
     def heading(self) -> str:
         return f"Mapping {self.problem.name}"
 
-    def charts(self) -> Iterator[Chart]:
-        from lautomata.mapping.figures import schedule_charts
-
-        return schedule_charts(self)
-
     def records(self) -> Iterator[dict[str, Any]]:
         critical = set(self.critical_path)
         return (slot._asdict() | {"critical": slot.task in critical} for slot in self.schedule)
@@ -168,7 +163,7 @@ class Result(Reportable):
         return f'<Result for "{self.problem.name}": makespan {self.makespan:.6g}, bound {self.bound:.6g}>'
 
 
-def title_of(problem: Problem, settings: Mapping[str, Any]) -> str:
+def title_of(problem: MappingProblem, settings: Mapping[str, Any]) -> str:
     size = f"{counted(len(problem.tasks), 'task')}, {counted(len(problem.machines), 'machine')}"
     return f"{problem.name}: {size}, seed {settings['seed']}"
 
@@ -177,3 +172,7 @@ def _against(value: float, heft: float) -> str:
     if value == heft or heft <= 0:
         return ""
     return f" ({abs(value / heft - 1):.1%} {'below' if value < heft else 'above'} HEFT's)"
+
+
+Result = MappingResult
+"""Its name in `lautomata.mapping`."""

@@ -7,30 +7,30 @@ from typing import Any
 
 import numpy as np
 
-from lautomata._compile import Floats
-from lautomata.automata.rules import Rule, make_rule
-from lautomata.automata.steps import rule_with_steps
-from lautomata.errors import check_name, check_number, refuse_idle
-from lautomata.estimates import settle_seed
-from lautomata.mapping.bounds import metric_bounds
-from lautomata.mapping.budget import LATE_NOTE, Budget
-from lautomata.mapping.graph import Graph, Plan, flatten
-from lautomata.mapping.heuristics import cpop, heft, peft
-from lautomata.mapping.metrics import BUILT_IN, ROUNDING
-from lautomata.mapping.objective import Minimize, Objective
-from lautomata.mapping.own import Metric
-from lautomata.mapping.problem import Problem, as_problem
-from lautomata.mapping.result import Result, Slot, Violation
-from lautomata.mapping.search import LEARNING, Found, search
-from lautomata.mapping.slides import CREDITS, slides
-from lautomata.parallel import Progress
+from lautomata._core.compiling import Floats
+from lautomata._core.errors import check_name, check_number, refuse_idle
+from lautomata._core.estimates import settle_seed
+from lautomata._core.parallel import Progress
+from lautomata.automata.rules.rule import Rule, make_rule
+from lautomata.automata.rules.steps import rule_with_steps
+from lautomata.mapping.model.graph import Schedule, TaskGraph, flatten
+from lautomata.mapping.model.metrics import BUILT_IN, ROUNDING
+from lautomata.mapping.model.problem import MappingProblem, as_problem
+from lautomata.mapping.result import MappingResult, Slot, Violation
+from lautomata.mapping.scheduling.bounds import metric_bounds
+from lautomata.mapping.scheduling.heuristics import cpop, heft, peft
+from lautomata.mapping.scheduling.objective import Minimize, Objective
+from lautomata.mapping.scheduling.own_metric import Metric
+from lautomata.mapping.solvers.budget import LATE_NOTE, Budget
+from lautomata.mapping.solvers.search import LEARNING, SearchOutcome, search
+from lautomata.mapping.solvers.slides import CREDITS, slides
 
 HEURISTICS = {"heft": heft, "cpop": cpop, "peft": peft}
 SOLVERS = ("automata", "slides", *HEURISTICS)
 
 
 def solve(
-    problem: Problem,
+    problem: MappingProblem,
     solver: str = "automata",
     *,
     minimize: Minimize = "makespan",
@@ -46,7 +46,7 @@ def solve(
     seed: int | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
-) -> Result:
+) -> MappingResult:
     """Return a schedule of `problem` that is low in the metrics to `minimize`, and keeps the upper `limits`.
 
     `metrics` adds your own, by name. A search ends after `time` seconds or `iterations` schedules (one second if
@@ -87,11 +87,11 @@ def solve(
         settings |= {**repeating(budget, found), "learning": learning}
         settings |= {"rule": rule.name, **rule.settings, "credit": credit} if learning else {}
     else:
-        found = Found(HEURISTICS[solver](graph))
+        found = SearchOutcome(HEURISTICS[solver](graph))
     return conclude(problem, objective, found, objective.values(first), bounds, settings)
 
 
-def repeating(budget: Budget, found: Found) -> dict[str, Any]:
+def repeating(budget: Budget, found: SearchOutcome) -> dict[str, Any]:
     """Return the budget with which a search finds the same again. It is never one of time."""
     done = found.iterations if found.budget is None else found.budget
     return Budget(None, budget.iterations if budget.time is None and not found.interrupted else done)._asdict()
@@ -104,8 +104,13 @@ def good_enough(objective: Objective, bounds: Floats) -> float:
 
 
 def conclude(
-    problem: Problem, objective: Objective, found: Found, reference: Floats, bounds: Floats, settings: Mapping[str, Any]
-) -> Result:
+    problem: MappingProblem,
+    objective: Objective,
+    found: SearchOutcome,
+    reference: Floats,
+    bounds: Floats,
+    settings: Mapping[str, Any],
+) -> MappingResult:
     """Return what was `found` with names in place of numbers."""
     goal, plan, values = objective.goal, found.built.plan, objective.values(found.built)
     bounds = np.minimum(bounds, values)  # they can differ by rounding
@@ -120,7 +125,7 @@ def conclude(
         pairs = zip(objective.names, figures.tolist(), strict=False)
         return MappingProxyType({name: figure for name, figure in pairs if name in objective.reported})
 
-    return Result(
+    return MappingResult(
         problem=problem,
         schedule=tuple(Slot(*rows[task]) for task in plan.order[np.argsort(plan.start[plan.order], kind="stable")]),
         metrics=named(values),
@@ -143,7 +148,7 @@ def conclude(
     )
 
 
-def _critical_path(graph: Graph, plan: Plan) -> Sequence[int]:
+def _critical_path(graph: TaskGraph, plan: Schedule) -> Sequence[int]:
     """Go back from the last task to end, each time to the parent or the machine's last task that held it up."""
     side, running = graph.ahead, np.flatnonzero(plan.end > plan.start)
     places = zip(plan.machine[running].tolist(), plan.end[running].tolist(), strict=True)

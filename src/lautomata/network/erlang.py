@@ -1,7 +1,7 @@
 """Erlang's loss formula."""
 
-from lautomata._compile import Floats, lean, small
-from lautomata.errors import check_count, check_number
+from lautomata._core.compiling import Floats, kernel
+from lautomata._core.errors import check_count, check_number
 
 
 def erlang_b(load: float, circuits: int) -> float:
@@ -24,7 +24,7 @@ def circuits_for(load: float, blocking: float) -> int:
     return fewest_circuits(check_number("load", load, 0, 1e11), check_number("blocking", blocking, 1e-200, 1))
 
 
-@small
+@kernel(inline=True)
 def loss(load: float, circuits: float) -> float:
     """Erlang B, from the series 1 / E = 1 + C/A + C(C - 1)/A^2 + ..., of which few terms matter."""
     if load <= 0.0:
@@ -37,13 +37,13 @@ def loss(load: float, circuits: float) -> float:
     return 1.0 / total
 
 
-@lean
+@kernel
 def losses(loads: Floats, circuits: Floats, out: Floats) -> None:
     for group in range(len(loads)):
         out[group] = loss(loads[group], circuits[group])
 
 
-@lean
+@kernel
 def fewest_circuits(load: float, blocking: float) -> int:
     circuits = int(load * (1.0 - blocking))  # fewer could not carry the traffic even if always busy
     share = loss(load, float(circuits))

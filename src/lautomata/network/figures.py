@@ -1,171 +1,189 @@
-"""The figures that calls and packets share: policies side by side, over time and pair by pair, and what was learned."""
+"""Draws a network: as it was read, or coloured by its load."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise, product
 
 import numpy as np
 import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
 
-from lautomata._compile import Floats, Ints
-from lautomata.drawing import GREY, INK, SERIES, band, canvas, colours, label, line, rows_axis, tint, whiskers
-from lautomata.estimates import Estimates
-from lautomata.network.plan import Plan
-from lautomata.network.results import RoutingComparison
-from lautomata.summary import Chart
-from lautomata.wording import time_unit
+from lautomata._core.compiling import Floats, Ints
+from lautomata._core.drawing import GREY, INK, RED, SCALE, canvas, hover_points, label, strokes
+from lautomata._core.summary import Chart
+from lautomata._core.wording import counted, percent
+from lautomata.network.layout import courses, placed, places
+from lautomata.network.model import Network
+from lautomata.network.scenario import Incident, LinkFailure, NodeFailure, Overload
 
-_MOST_WAYS = 5
-_FEW_ARRIVALS = 20
-_MOST_EVENTS, _MOST_NAMED_EVENTS = 50, 4
-Comparison = RoutingComparison[Any]
-
-
-class Measure(NamedTuple):
-    """A figure of the results, by its `key`, and how to show it: multiplied by `scale`, it is in `unit`."""
-
-    key: str
-    words: str
-    unit: str = "%"
-    scale: float = 100.0
-
-    @property
-    def axis(self) -> str:
-        return f"{self.words} ({self.unit})"
-
-    def scaled(self, values: Estimates, rows: Ints | slice = slice(None)) -> Estimates:
-        return Estimates(*(end[rows] * self.scale for end in (values.mean, values.low, values.high)))
+_MOST_LINKS = 5_000
+_MOST_NAMED = 70
+_MOST_IN_MATRIX = 200
+_GRADES = 5
+_ACROSS = {"center": 0, "left": -1, "right": 1}
 
 
-def by_policy(comparison: Comparison, measure: Measure, levels: Mapping[str, float], caption: str = "") -> Chart:
-    """Draw a bar for each policy, against `levels` such as a bound."""
-    names = [result.policy for result in comparison]
-    figure = canvas(measure.axis, height=max(340, 80 + 34 * len(names)), yaxis=rows_axis(names))
-    for row, (result, colour) in enumerate(zip(comparison, _colours(comparison), strict=True)):
-        found = result.measured.figures[measure.key]
-        value = measure.scaled(Estimates(*np.array([[found.mean], [found.low], [found.high]], dtype=np.float64)))
-        figure.add_bar(
-            x=value.mean,
-            y=[row],
-            orientation="h",
-            width=min(0.6, 0.18 * len(names)),
-            name=label(result.policy),
-            marker_color=colour,
-            error_x=whiskers(value, INK),
-            hovertemplate=f"{value[0]:.3g} {measure.unit}",
-            showlegend=False,
-        )
-    for name, level in levels.items():
-        if np.isfinite(level):
-            across = [-0.5, len(names) - 0.5]
-            line(figure, [level * measure.scale] * 2, across, name, INK, line_dash="dash", line_width=1.4)
-    figure.update_layout(showlegend=True, barmode="overlay", xaxis_rangemode="nonnegative")
-    title = f"{measure.words.capitalize()} by policy"
-    return Chart(measure.key, title, figure, f"{_intervals(comparison, 'Whiskers')} {caption}", wide=False)
+def load_map(network: Network, loads: Mapping[str, Floats], incidents: Sequence[Incident], lead: str) -> Chart:
+    """Colour links by their utilisation under the policy `lead`, with a button for each other policy."""
+    points, figure = places(network), _sheet(network)
+    lines, shown = courses(network, points), _largest(np.nan_to_num(list(loads.values())).max(axis=0))
+    limits = _grade_limits(np.nan_to_num(list(loads.values())))
+    shades = sample_colorscale("Viridis", np.linspace(0.85, 0.0, len(limits) - 1).tolist())
+    for policy, load in loads.items():
+        grades = np.digitize(100 * np.nan_to_num(load[shown]), limits[1:-1])
+        for grade, (low, high) in enumerate(pairwise(limits)):
+            pen = {"color": shades[grade], "width": (1.8 + 0.6 * grade) * _fineness(network)}
+            course = strokes(lines[shown[grades == grade]])
+            figure.add_scatter(**course, line=pen, name=f"{low} to {high}%", visible=policy == lead)
+    if len(loads) > 1:
+        _add_switch(figure, list(loads), lead)
+    facts = [[f"{label(policy)}: {percent(load[link])}" for policy, load in loads.items()] for link in shown]
+    marked = _mark_incidents(figure, network, incidents, points, lines)
+    _add_link_hovers(figure, network, lines, shown, facts)
+    _add_nodes(figure, network, points, marked)
+    title = "Utilisation of the links" + (f" under {lead}" if len(loads) == 1 else "")
+    caption = f"Means over the whole run. {_caption(network, 'busiest')}"
+    return Chart("network", title, figure, caption, wide=len(network.nodes) > _MOST_NAMED)
 
 
-def over_time(comparison: Comparison, measure: Measure) -> Chart:
-    plan = comparison.plan
-    figure, times = _timeline(plan, measure.axis)
-    series = [measure.scaled(result.series[measure.key]) for result in comparison]
-    for result, values, colour in zip(comparison, series, _colours(comparison), strict=True):
-        band(figure, (times[:-1] + times[1:]) / 2, values, result.policy, colour)
-    means = np.concatenate([values.mean[np.isfinite(values.mean)] for values in series])
-    if len(means) and means.max() > 0:
-        # The wide intervals of the shortest stretches must not set the scale.
-        figure.update_yaxes(range=[0, 1.2 * means.max()])
-    figure.update_layout(hovermode="x unified", showlegend=True, yaxis_hoverformat=".3g")
-    caption = _intervals(comparison, "Bands") + " Events are shaded while they last." * bool(plan.incidents)
-    return Chart(f"{measure.key}-over-time", f"{measure.words.capitalize()} over time", figure, caption, wide=False)
+def network_charts(network: Network) -> Iterator[Chart]:
+    """Draw what a file holds."""
+    points, figure = places(network), _sheet(network)
+    lines, shown = courses(network, points), _largest(np.nan_to_num(network.capacity))
+    figure.add_scatter(**strokes(lines[shown]), line={"color": SCALE[2], "width": 2 * _fineness(network)})
+    columns = {"capacity": network.capacity, "delay in seconds": network.delay}
+    facts = [[f"{name}: {of[link]:.4g}" for name, of in columns.items() if np.isfinite(of[link])] for link in shown]
+    _add_link_hovers(figure, network, lines, shown, facts)
+    _add_nodes(figure, network, points, [])
+    yield Chart("network", "Nodes and links", figure.update_layout(showlegend=False, height=600), _caption(network))
+    if len(network.pairs) and len(network.nodes) <= _MOST_IN_MATRIX:
+        yield Chart("demands", "Demands", _demand_matrix(network))
 
 
-def by_pair(comparison: Comparison, measure: Measure, pairs: Ints, title: str) -> Iterator[Chart]:
-    """Draw each policy's figure for those of the pairs at which it is not always 0."""
-    pairs = pairs[np.any([r.measured.breakdown[f"pair_{measure.key}"].mean[pairs] > 0 for r in comparison], axis=0)]
-    if not len(pairs):
-        return
-    network, count = comparison.network, len(comparison.results)
-    names = [network.label(ends) for ends in network.pairs[pairs]]
-    figure = canvas(measure.axis, height=120 + len(pairs) * max(28, 8 * count), yaxis=rows_axis(names))
-    for turn, (result, colour) in enumerate(zip(comparison, _colours(comparison), strict=True)):
-        values = measure.scaled(result.measured.breakdown[f"pair_{measure.key}"], pairs)
-        rows = np.arange(len(pairs)) + 0.6 * ((turn + 0.5) / count - 0.5)
-        texts = [f"{label(name, 100)}: {values[row]:.3g} {measure.unit}" for row, name in enumerate(names)]
-        dots = {"mode": "markers", "marker_size": 8, "cliponaxis": False, "hovertext": texts, "hoverinfo": "text+name"}
-        line(figure, values.mean, rows, result.policy, colour, error_x=whiskers(values, colour), **dots)
-    for row in range(0, len(pairs), 2):
-        figure.add_hrect(row - 0.5, row + 0.5, fillcolor=tint(GREY, 0.07), line_width=0, layer="below")
-    figure.update_layout(showlegend=True, xaxis_rangemode="tozero")
-    plan, caption = comparison.plan, _intervals(comparison, "Whiskers")
-    if plan.expected * np.median(network.demand[pairs]) / network.demand.sum() < _FEW_ARRIVALS:
-        caption += f" Most of these pairs send under {_FEW_ARRIVALS} {plan.pace.unit} in a run, so chance rules here."
-    yield Chart(f"{measure.key}-by-pair", title, figure, caption, wide=False)
+def _demand_matrix(network: Network) -> go.Figure:
+    amounts, names = np.zeros((len(network.nodes),) * 2), [label(name, 200) for name in network.nodes]
+    amounts[tuple(network.pairs.T)] = network.demand
+    unit = {"circuits": "erlangs", "bit/s": "bit/s"}.get(str(network.unit), "no unit")
+    figure = canvas("to", "from", height=560, xaxis_type="category", yaxis_type="category", yaxis_autorange="reversed")
+    hover = "%{y} to %{x}: %{z:.4g}<extra></extra>"
+    return figure.add_heatmap(z=amounts, x=names, y=names, colorscale=SCALE, colorbar_title=unit, hovertemplate=hover)
 
 
-def learning(comparison: Comparison) -> Iterator[Chart]:
-    """Draw the watched node's probabilities, for each policy that has any."""
-    for result in comparison:
-        if not (ways := result.measured.learning):
-            continue
-        ranked = sorted(ways, key=lambda way: -ways[way].mean())
-        layers = {_via(way, *comparison.plan.watched): ways[way] for way in ranked[:_MOST_WAYS]}
-        if others := ranked[_MOST_WAYS:]:
-            layers[f"{len(others)} more"] = np.sum([ways[way] for way in others], axis=0)
-        figure, times = _timeline(comparison.plan, "probability")
-        for (way, p), colour in zip(layers.items(), [*SERIES[:_MOST_WAYS], GREY], strict=False):
-            stacked = {"stackgroup": "ways", "fillcolor": tint(colour, 0.7), "line_width": 0.8}
-            line(figure, times[1:], p, way, colour, **stacked)
-        legend = {
-            "orientation": "v",
-            "y": 0,
-            "yref": "container",
-            "tracegroupgap": 0,
-            "font_size": 12,
-            "traceorder": "normal",
+def _sheet(network: Network) -> go.Figure:
+    return canvas(
+        height=420 if len(network.nodes) <= _MOST_NAMED else 680,
+        xaxis={"visible": False},
+        margin={"l": 45, "r": 45},  # for the names of the outermost nodes
+        yaxis={"visible": False, "scaleanchor": "x"},
+        legend={"y": 0, "yanchor": "top", "font_size": 12, "itemwidth": 30},
+    )
+
+
+def _fineness(network: Network) -> float:
+    return float(np.clip((30 / max(len(network.links), 1)) ** 0.5, 0.35, 1.0))
+
+
+def _grade_limits(loads: Floats) -> list[int]:
+    """Return percentages that part the links into grades of like size, since loads often lie close together."""
+    limits = np.quantile(100 * loads, np.linspace(0, 1, _GRADES + 1))
+    return sorted({int(limits[0]), *map(round, limits[1:-1].tolist()), max(math.ceil(limits[-1]), int(limits[0]) + 1)})
+
+
+def _largest(amounts: Floats) -> Ints:
+    return np.argsort(-amounts, kind="stable")[:_MOST_LINKS]
+
+
+def _add_switch(figure: go.Figure, policies: Sequence[str], lead: str) -> None:
+    owners = [policy for policy in policies for _ in range(len(figure.data) // len(policies))]
+    buttons = [
+        {
+            "label": label(policy, 30),
+            "method": "restyle",
+            "args": [{"visible": [owner == policy for owner in owners]}, list(range(len(owners)))],
         }
-        figure.update_layout(height=420, legend=legend, showlegend=True, hovermode="x unified")
-        figure.update_yaxes(range=[0, 1], hoverformat=".3f")
-        title = "Probability of each way from {} to {} under {}".format(*comparison.plan.watched, result.policy)
-        caption = "In the first replication, after warm-up. --watch picks another node."
-        yield Chart(f"learning-{result.policy}", title, figure, caption, wide=False)
+        for policy in policies
+    ]
+    kind = {"type": "buttons", "direction": "right"} if len("".join(policies)) < 40 else {"type": "dropdown"}
+    place = {"x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom"}
+    figure.update_layout(updatemenus=[{"buttons": buttons, "active": policies.index(lead), **kind, **place}])
 
 
-def _via(way: str, source: str, target: str) -> str:
-    """Leave out of a way's name the ends that the title gives."""
-    rest = way.removeprefix(f"{source} - ")
-    return "direct" if rest == target else f"via {rest.removesuffix(f' - {target}')}"
+def _add_link_hovers(
+    figure: go.Figure, network: Network, lines: Floats, shown: Ints, facts: Sequence[Sequence[str]]
+) -> None:
+    titles = [f"<b>{label(network.label(ends), 100)}</b>" for ends in network.links[shown]]
+    hover_points(figure, lines[shown, 1], ["<br>".join([title, *of]) for title, of in zip(titles, facts, strict=True)])
 
 
-def _colours(comparison: Comparison) -> list[str]:
-    given = colours(result.policy for result in comparison)
-    return [given[result.policy] for result in comparison]
+def _add_nodes(figure: go.Figure, network: Network, points: Floats, marked: Sequence[Floats]) -> None:
+    names, sides = _fitting_names(network, points, marked)
+    guessed = ~np.isfinite(network.position).all(axis=1) & placed(network)
+    figure.add_scatter(
+        x=points[:, 0],
+        y=points[:, 1],
+        mode="markers+text",
+        text=names,
+        textposition=sides,
+        textfont={"size": 11, "shadow": "auto"},
+        hovertext=[label(name) for name in network.nodes],
+        hoverinfo="text",
+        marker={
+            "size": 8 if len(points) <= _MOST_NAMED else 4,
+            "color": np.where(guessed, "white", INK),
+            "line_color": GREY,
+        },
+        marker_line_width=1,
+        showlegend=False,
+        cliponaxis=False,
+    )
 
 
-def _intervals(comparison: Comparison, marks: str) -> str:
-    count = comparison.plan.replications
-    return f"{marks} are 95% intervals over {count} replications." if count > 1 else "One replication, so no intervals."
+def _fitting_names(network: Network, points: Floats, marked: Sequence[Floats]) -> tuple[list[str], list[str]]:
+    """Return each node's label and its side: away from the node's links, and left out if it would cover another."""
+    names, sides = [""] * len(points), ["top center"] * len(points)
+    if len(points) > _MOST_NAMED:
+        return names, sides
+    ends = np.vstack([network.links, network.links[:, ::-1]])
+    rise = np.bincount(ends[:, 0], np.sign(points[ends[:, 1], 1] - points[ends[:, 0], 1]), len(points))
+    taken = np.array([[x, y, 0.008] for x, y in (*points, *marked)])  # x, y and half the width
+    for node in np.argsort(-np.bincount(ends[:, 0], minlength=len(points)), kind="stable"):
+        half = 0.006 * min(len(network.nodes[node]) + 1, 18)
+        for across, up in product(_ACROSS, ("bottom", "top") if rise[node] > 0 else ("top", "bottom")):
+            x, y = points[node] + [half * _ACROSS[across], 0.03 if up == "top" else -0.03]
+            if not ((abs(taken[:, 0] - x) < half + taken[:, 2]) & (abs(taken[:, 1] - y) < 0.02)).any():
+                names[node], sides[node] = label(network.nodes[node], 18), f"{up} {across}"
+                taken = np.vstack([taken, [x, y, half]])
+                break
+    return names, sides
 
 
-def _timeline(plan: Plan, y: str) -> tuple[go.Figure, Floats]:
-    """Return a figure with the run's events marked, and the plan's edges in the unit of its axis."""
-    unit, scale = time_unit(plan.duration)
-    figure = canvas(f"time ({unit})", y, height=340, xaxis_range=[0, plan.duration * scale], xaxis_hoverformat=".4g")
-    for turn, incident in enumerate(plan.incidents[:_MOST_EVENTS]):
-        start, end = (incident.at or 0.0) * scale, (incident.until or plan.duration) * scale
-        span = {"x0": start, "y0": 0, "y1": 1, "yref": "paper"}
-        figure.add_shape(type="rect", x1=end, fillcolor=tint(GREY, 0.09), line_width=0, **span)
-        figure.add_shape(type="line", x1=start, line={"color": GREY, "width": 1, "dash": "dot"}, **span)
-        named, late = len(plan.incidents) <= _MOST_NAMED_EVENTS, start > 0.55 * plan.duration * scale
-        figure.add_annotation(
-            text=label(incident, 48) if named else str(turn + 1),
-            hovertext=label(incident, 100),
-            x=start,
-            xanchor="right" if late else "left",
-            y=1,
-            yref="paper",
-            yanchor="top",
-            yshift=-17 * (turn % _MOST_NAMED_EVENTS),
-            showarrow=False,
-            font_size=11,
-            bgcolor="rgba(255,255,255,0.75)",
-        )
-    return figure, plan.edges * scale
+def _mark_incidents(
+    figure: go.Figure, network: Network, incidents: Sequence[Incident], points: Floats, lines: Floats
+) -> list[Floats]:
+    """Mark failures and focused overloads, and return where."""
+    marks: Mapping[str, list[tuple[Floats, Incident]]] = {"failure": [], "overload": []}
+    for incident in incidents:
+        if isinstance(incident, LinkFailure):
+            marks["failure"].extend((middle, incident) for middle in lines[incident.links(network), 1])
+        elif isinstance(incident, NodeFailure | Overload) and incident.node is not None:
+            kind = "failure" if isinstance(incident, NodeFailure) else "overload"
+            marks[kind].append((points[network.node(incident.node)], incident))
+    for kind, symbol in (("failure", "x"), ("overload", "circle-open")):
+        if marks[kind]:
+            x, y = np.transpose([point for point, _ in marks[kind]])
+            texts = [label(incident, 100) for _, incident in marks[kind]]
+            marker = {"symbol": symbol, "size": 14, "color": RED, "line": {"color": "white", "width": 1.5}}
+            hover = {"hovertext": texts, "hoverinfo": "text"}
+            figure.add_scatter(x=x, y=y, mode="markers", marker=marker, name=kind, zorder=1, **hover)
+    return [point for found in marks.values() for point, _ in found]
+
+
+def _caption(network: Network, chosen: str = "largest") -> str:
+    missing = int((~np.isfinite(network.position).all(axis=1)).sum())
+    if not placed(network):
+        said = "There are no coordinates, so distances follow the number of hops."
+    elif missing:
+        said = f"Hollow dots mark {counted(missing, 'node')} without coordinates, drawn among their neighbours."
+    else:
+        said = "Nodes are at their coordinates."
+    return said + f" Only the {_MOST_LINKS:,} {chosen} links are drawn." * (len(network.links) > _MOST_LINKS)

@@ -8,8 +8,8 @@ from itertools import combinations
 
 import numpy as np
 
-from lautomata.errors import check_count, check_number
-from lautomata.estimates import stream
+from lautomata._core.errors import check_count, check_number
+from lautomata._core.estimates import stream
 from lautomata.network.erlang import circuits_for, erlang_b
 from lautomata.network.model import MAX_LINKS, MAX_NODES, Link, Network, Node
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lautomata._compile import Bools, Floats, Ints, Ints32, inlined, lean
-from lautomata.network.heap import pop, push
+from lautomata._core.compiling import Bools, Floats, Ints, Ints32, inlined, kernel
+from lautomata._core.heap import pop, push
 from lautomata.network.model import Network
 
 
@@ -34,7 +34,7 @@ class Trees(NamedTuple):
     arc: Ints32
 
 
-class Search(NamedTuple):
+class SearchWorkspace(NamedTuple):
     """Room for `search` to work in. It leaves each node's distance, and the arc by which it was reached."""
 
     distance: Floats
@@ -73,13 +73,17 @@ def arc_lengths(graph: Graph, weight: Floats, up: Bools | None = None) -> Floats
     return (lengths if up is None else np.where(up, lengths, np.inf))[graph.link]
 
 
-def new_search(graph: Graph) -> Search:
+def new_search(graph: Graph) -> SearchWorkspace:
     nodes, room = len(graph.out.start) - 1, 2 * len(graph.tail) + 2
-    return Search(np.empty(nodes), np.empty(nodes, dtype=np.int32), np.empty(room), np.empty(room, dtype=np.int64))
+    return SearchWorkspace(
+        np.empty(nodes), np.empty(nodes, dtype=np.int32), np.empty(room), np.empty(room, dtype=np.int64)
+    )
 
 
 @inlined
-def search(arcs: Adjacency, length: Floats, origin: int, goal: int, ahead: Floats, limit: float, work: Search) -> float:
+def search(
+    arcs: Adjacency, length: Floats, origin: int, goal: int, ahead: Floats, limit: float, work: SearchWorkspace
+) -> float:
     """A* from `origin`, where `ahead` bounds what is left from each node, and is infinite at nodes to avoid.
 
     Return the distance to `goal`, or a lower bound on it once that passes `limit`. With `goal` -1 and
@@ -116,8 +120,8 @@ def shortest_trees(graph: Graph, length: Floats) -> Trees:
     return trees
 
 
-@lean
-def _grow_trees(into: Adjacency, length: Floats, zeros: Floats, work: Search, trees: Trees) -> None:
+@kernel
+def _grow_trees(into: Adjacency, length: Floats, zeros: Floats, work: SearchWorkspace, trees: Trees) -> None:
     for target in range(len(zeros)):
         search(into, length, target, -1, zeros, np.inf, work)
         for node in range(len(zeros)):
@@ -143,7 +147,7 @@ def arc_loads(graph: Graph, trees: Trees, sent: Floats) -> Floats:
     return np.bincount(trees.arc.ravel() + 1, sent.ravel(), len(graph.head) + 1)[1:].astype(np.float64)
 
 
-@lean
+@kernel
 def _pour(head: Ints32, first_arc: Ints32, flow: Floats, feeders: Ints32) -> None:
     """Let each destination's flow run from the leaves of its tree to the root."""
     for target in range(len(flow)):

@@ -5,7 +5,7 @@ from scipy.sparse import coo_array, csr_array, diags_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.sparse.linalg import spsolve
 
-from lautomata._compile import Floats, Ints
+from lautomata._core.compiling import Floats, Ints
 from lautomata.network.model import Network
 
 _FEW_NODES = 150

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, cast, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from lautomata.errors import InputError, check_count, check_name, check_number, suggest
-from lautomata.wording import counted
+from lautomata._core.errors import InputError, check_count, check_name, check_number, suggest
+from lautomata._core.wording import counted
 
 if TYPE_CHECKING:
     import networkx as nx

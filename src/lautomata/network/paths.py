@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lautomata._compile import Floats, Ints, Ints32, inlined, lean
-from lautomata.errors import check_count
-from lautomata.network.graph import Graph, Search, Trees, new_search, search
-from lautomata.network.heap import pop, push
+from lautomata._core.compiling import Floats, Ints, Ints32, inlined, kernel
+from lautomata._core.errors import check_count
+from lautomata._core.heap import pop, push
+from lautomata.network.graph import Graph, SearchWorkspace, Trees, new_search, search
 
 _BATCH = 1 << 20
 _MAX_LINKS = 2_500_000_000
@@ -44,7 +44,7 @@ class _Work(NamedTuple):
     keys: Floats
     candidates: Ints
     ahead: Floats
-    search: Search
+    search: SearchWorkspace
 
 
 def no_paths(graph: Graph, pairs: int, most: int, room: int) -> Paths:
@@ -112,7 +112,7 @@ class PathTable:
             self._used += size
 
 
-@lean
+@kernel
 def _find_paths(graph: Graph, metrics: tuple[Metric, Metric], pairs: Ints, work: _Work, found: Paths) -> int:
     """Fill `found` for as many of the pairs as fit, and return their number."""
     used = 0

@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lautomata._compile import Bools, Floats, Ints
-from lautomata.errors import InputError, check_count, check_number, located
+from lautomata._core.compiling import Bools, Floats, Ints
+from lautomata._core.errors import InputError, check_count, check_number, located
 from lautomata.network.model import Network
 
 DAILY = (

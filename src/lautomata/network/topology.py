@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from lautomata._compile import Bools, Floats
+from lautomata._core.compiling import Bools, Floats
 from lautomata.network.graph import Trees, arc_lengths, arc_loads, connected, graph_of, node_flows, shortest_trees
 from lautomata.network.model import Network
 from lautomata.network.paths import Metric, PathTable

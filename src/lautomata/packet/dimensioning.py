@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lautomata.network.model import Network
-from lautomata.network.planning import (
+from lautomata._core.wording import bit_rate, counted
+from lautomata.network.filling import (
     CIRCUIT_RATE,
     NetworkLike,
     amended,
@@ -14,7 +14,7 @@ from lautomata.network.planning import (
     shortest_loads,
     with_demands,
 )
-from lautomata.wording import bit_rate, counted
+from lautomata.network.model import Network
 
 BUSY = 0.8
 TYPICAL_LOAD = 5e6

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lautomata.network.figures import Measure, by_pair, by_policy, learning, over_time
-from lautomata.network.map_figures import load_map
-from lautomata.network.results import MOST_TABLED
-from lautomata.packet.results import Comparison
-from lautomata.summary import Chart
-from lautomata.wording import time_unit
+from lautomata._core.summary import Chart, charts_of
+from lautomata._core.wording import time_unit
+from lautomata.packet.analysis.results import PacketComparison
+from lautomata.routing.figures import Measure, by_pair, by_policy, learning, over_time, utilisation
+from lautomata.routing.results import MOST_TABLED
 
 _LOSS = Measure("loss", "packets lost")
 
 
-def charts(comparison: Comparison) -> Iterator[Chart]:
+@charts_of.register
+def charts(comparison: PacketComparison) -> Iterator[Chart]:
     longest = np.nan_to_num([result.delay.mean for result in comparison]).max()
     delay = Measure("delay", "mean delay", *time_unit(longest))
     optimum = {"static optimum": comparison.optimum.delay} if comparison.optimum else {}
@@ -23,7 +23,7 @@ def charts(comparison: Comparison) -> Iterator[Chart]:
     if any(result.loss.mean > 0 for result in comparison):
         yield by_policy(comparison, _LOSS, {})
         yield over_time(comparison, _LOSS)
-    yield load_map(comparison, comparison.ranked()[0].policy)
+    yield utilisation(comparison, comparison.ranked()[0].policy)
     yield from learning(comparison)
     delays = np.nan_to_num([result.pair_delays.mean for result in comparison]).max(axis=0)
     slowest = np.argsort(-delays, kind="stable")[:MOST_TABLED]

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lautomata._compile import Floats
-from lautomata.errors import check_count, check_name, check_number
+from lautomata._core.compiling import Floats
+from lautomata._core.errors import check_count, check_name, check_number
 from lautomata.network.graph import shortest_trees
 from lautomata.network.topology import Topology
 

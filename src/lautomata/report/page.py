@@ -7,9 +7,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lautomata.errors import check_kind
-from lautomata.files import PathLike, write_text
-from lautomata.summary import Reportable, plain
+from lautomata._core.errors import check_kind
+from lautomata._core.files import PathLike, write_text
+from lautomata._core.summary import Reportable, plain
 
 
 def write_report(

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import TextIO
 
-from lautomata.errors import InputError
+from lautomata._core.errors import InputError
 
 
 def say(text: str, stream: TextIO, end: str = "\n") -> None:

@@ -8,9 +8,9 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any, TextIO
 
-from lautomata.errors import printable
+from lautomata._core.errors import printable
+from lautomata._core.summary import Reportable, Table
 from lautomata.report.streams import say
-from lautomata.summary import Reportable, Table
 
 _GAP = 2
 _LEAST_NAME = 12
@@ -33,8 +33,7 @@ def show(
 
 def print_table(table: Table) -> None:
     """Print a table. In a terminal too narrow for it, intervals go under their means, and then names wrap."""
-    from rich import box, console
-    from rich import table as rich
+    from rich import box, console, table as rich
     from rich.cells import cell_len
 
     lines, room = [list(map(printable, row)) for row in (table.header, *table.rows)], _room(sys.stdout)

@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import lautomata
-from lautomata.errors import IdleOptionError, InputError, check_count, check_name, located
-from lautomata.files import PathLike, read_bytes, read_toml, recording
-from lautomata.mapping.fingerprint import Fingerprint, changed
+from lautomata._core.errors import IdleOptionError, InputError, check_count, check_name, located
+from lautomata._core.files import PathLike, read_bytes, read_toml, recording
+from lautomata._core.wording import some
+from lautomata.evaluators.fingerprint import Fingerprint, changed
 from lautomata.study.idle import without_idle
 from lautomata.study.jobs import JOBS, Job
 from lautomata.study.options import OPTIONS, REFUSED, checked
 from lautomata.study.places import Places, absolute
-from lautomata.study.store import differences
+from lautomata.study.results.store import differences
 from lautomata.study.sweep import Axis, Options, Sweep, label_of, repeated, worded
-from lautomata.wording import some
 
 MAX_COMBINATIONS = 100_000
 MAX_RUNS = 1_000_000

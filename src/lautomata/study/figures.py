@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from lautomata.drawing import GREY, band, canvas, colours, label, line
-from lautomata.estimates import Estimates
-from lautomata.study.grid import UNITS, Grid, is_numeric
-from lautomata.study.sweep import Outcome, Sweep, worded
-from lautomata.summary import Chart
+from lautomata._core.drawing import GREY, band, canvas, colours, label, line
+from lautomata._core.estimates import Estimates
+from lautomata._core.summary import Chart, charts_of
+from lautomata.study.results.grid import UNITS, Grid, is_numeric
+from lautomata.study.results.result import StudyResult
+from lautomata.study.sweep import RunOutcome, Sweep, worded
 
 _PANELS = 12
 _CURVES = 20
@@ -36,7 +37,14 @@ _MEANINGS = {
 }
 
 
-def charts(grid: Grid, figures: Sequence[str]) -> Iterator[Chart]:
+@charts_of.register
+def charts(result: StudyResult) -> Iterator[Chart]:
+    yield from _curves(result.grid, list(result.figures))
+    if result.sweep.job == "trade" and len(result.figures) > 1:
+        yield _fronts(result.sweep, result.outcomes, list(result.figures))
+
+
+def _curves(grid: Grid, figures: Sequence[str]) -> Iterator[Chart]:
     spread = f"Means of {grid.replications:,} replications, with 95% intervals." * (grid.replications > 1)
     wide = len(grid.axes) > 1 or grid.rival is None  # a single panel stands beside its differences
     for figure in figures:
@@ -55,7 +63,7 @@ def charts(grid: Grid, figures: Sequence[str]) -> Iterator[Chart]:
             )
 
 
-def fronts(sweep: Sweep, outcomes: Sequence[Outcome], objectives: Sequence[str]) -> Chart:
+def _fronts(sweep: Sweep, outcomes: Sequence[RunOutcome], objectives: Sequence[str]) -> Chart:
     """Draw the front of each combination's first replication, in its first two objectives."""
     firsts = [outcome for outcome in outcomes if outcome.run.replication == 0 and outcome.rows][:_FRONTS]
     names = [worded(sweep.labels(outcome.run.combination)) or "front" for outcome in firsts]

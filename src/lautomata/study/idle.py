@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from lautomata.errors import IdleOptionError
+from lautomata._core.errors import IdleOptionError
 from lautomata.study.sweep import Options
 
 T = TypeVar("T")

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from lautomata.errors import InputError, check_count
-from lautomata.estimates import stream
-from lautomata.files import read_bytes
+from lautomata._core.errors import InputError, check_count
+from lautomata._core.estimates import stream
+from lautomata._core.files import read_bytes
+from lautomata.evaluators.program_files import ProgramFile, program_files
 from lautomata.formats.typed import learning_arguments, map_as_typed, trade_arguments, typed_problem
-from lautomata.mapping.program_files import ProgramFile, program_files
 from lautomata.study.places import Places
 from lautomata.study.sweep import Options, Sweep
 
 if TYPE_CHECKING:
-    from lautomata.mapping.command import Command
-    from lautomata.network.experiment import Experiment
+    from lautomata.evaluators.command import Command
+    from lautomata.routing.runs.experiment import Experiment
 
 Rows = list[dict[str, Any]]
 T = TypeVar("T")
@@ -116,7 +116,7 @@ class _Routing(Job):
 
     @classmethod
     def usual_rivals(cls) -> Sequence[str]:
-        return list(import_module(f"lautomata.{cls.package}.experiment").DEFAULT_POLICIES)
+        return list(import_module(f"lautomata.{cls.package}.api").DEFAULT_POLICIES)
 
     def run(self, options: Options, replication: int) -> Rows:
         """The replications are those of the command with the study's seed."""
@@ -161,7 +161,7 @@ class _Routing(Job):
     def _prepare(self, options: Options) -> "Experiment":
         policies = [str(self.places.path(entry)) if ".py" in entry else entry for entry in options.pop("policy")]
         plain = {name: options.pop(name) for name in options.keys() & {"load", "calls", "packets", "warmup"}}
-        prepare = import_module(f"lautomata.{self.package}.experiment").prepare
+        prepare = import_module(f"lautomata.{self.package}.api").prepare
         experiment: Experiment = prepare(policies=policies, **self._arguments(options), **plain)
         if len(experiment.contenders) != len(policies):
             raise InputError("a policy's file defines several policies. List each of them as FILE.py:NAME.")
@@ -224,7 +224,7 @@ class _Search(Job):
     source, rival = "problem", "solver"
 
     def _command(self, options: Options) -> "Command | None":
-        from lautomata.mapping.command import Command
+        from lautomata.evaluators.command import Command
 
         if "evaluator" not in options:
             return None

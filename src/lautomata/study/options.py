@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, create_model
 
-from lautomata.errors import InputError, check_name
-from lautomata.records import Number
-from lautomata.schemas import validated
+from lautomata._core.errors import InputError, check_name
+from lautomata._core.records import Number
+from lautomata._core.schemas import validated
 
 
 def _listed(value: Any) -> Any:

@@ -9,17 +9,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lautomata.errors import InputError, import_extra
-from lautomata.files import PathLike, check_input, writing_later
-from lautomata.parallel import Progress, count_jobs
-from lautomata.resources import announce_if_long
+from lautomata._core.errors import InputError, import_extra
+from lautomata._core.files import PathLike, check_input, writing_later
+from lautomata._core.parallel import Progress, count_jobs
+from lautomata._core.resources import announce_if_long
+from lautomata._core.wording import counted
 from lautomata.study.definition import Study, read_study
-from lautomata.study.dispatch import Workers, dispatch
-from lautomata.study.local import local_workers
-from lautomata.study.result import Result
-from lautomata.study.store import REPORT, RESULTS, STORE, opened
+from lautomata.study.execution.dispatch import Workers, dispatch
+from lautomata.study.execution.local import local_workers
+from lautomata.study.results.result import StudyResult
+from lautomata.study.results.store import REPORT, RESULTS, STORE, opened
 from lautomata.study.sweep import Sweep
-from lautomata.wording import counted
 
 
 def run(
@@ -29,7 +29,7 @@ def run(
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
-) -> Result:
+) -> StudyResult:
     """Carry out a study, given as a TOML file or as the same keys in a dictionary.
 
     The folder `out` gets each run as it finishes, and at the end results.csv and report.html. Runs that it holds
@@ -61,7 +61,7 @@ def run(
                     done += len(outcomes)
                     if progress:
                         progress(done / total)
-        result = Result.of(store.header(), store.outcomes())
+        result = StudyResult.of(store.header(), store.outcomes())
         if out is not None:
             from lautomata.report.page import write_report
 
@@ -85,12 +85,12 @@ def check(
     return checked.sweep
 
 
-def load(out: PathLike) -> Result:
+def load(out: PathLike) -> StudyResult:
     """Return what the folder of a study holds, finished or not. Neither its file nor its inputs are needed."""
     with opened(Path(out), write=False) as store:
         if not (header := store.header()):
             raise InputError(f"{out}: holds no runs yet. Run the study.")
-        return Result.of(header, store.outcomes())
+        return StudyResult.of(header, store.outcomes())
 
 
 def _checked(
@@ -112,6 +112,6 @@ def _workers(study: Study, count: int, cluster: str | None) -> AbstractContextMa
     if cluster is None:
         return local_workers(study, count)
     import_extra("distributed", "cluster", "--cluster")
-    from lautomata.study.cluster import cluster_workers
+    from lautomata.study.execution.cluster import cluster_workers
 
     return cluster_workers(study, cluster)

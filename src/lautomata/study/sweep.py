@@ -15,7 +15,7 @@ class Run(NamedTuple):
     replication: int
 
 
-class Outcome(NamedTuple):
+class RunOutcome(NamedTuple):
     """The rows that a run gave, or else why it gave none."""
 
     run: Run

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from lautomata._compile import Floats
-from lautomata.drawing import BLUE, GREY, INK, RED, SCALE, canvas, label, tint
-from lautomata.summary import Chart
-from lautomata.trade.catalogue import NONE
-from lautomata.trade.goals import Figures
-from lautomata.trade.result import Design, Result
+from lautomata._core.compiling import Floats
+from lautomata._core.drawing import BLUE, GREY, INK, RED, SCALE, canvas, label, tint
+from lautomata._core.summary import Chart, charts_of
+from lautomata.trade.model.catalogue import NONE
+from lautomata.trade.model.goals import Figures
+from lautomata.trade.result import Design, TradeResult
 
 _MOST_OTHERS = 3_000
 _MOST_LINES = 600
@@ -20,7 +20,8 @@ _MOST_SLOTS = 24
 _BLUES = ["#a6cee8", *SCALE[2:]]
 
 
-def trade_charts(result: Result) -> Iterator[Chart]:
+@charts_of.register
+def trade_charts(result: TradeResult) -> Iterator[Chart]:
     if len(result.problem.goals.objectives) > 1 or not result.front:
         yield from _front(result)
     if len(result.front) > 1:
@@ -39,14 +40,14 @@ def _is_wide(values: Floats) -> bool:
     return bool(len(values) and values.min() > 0 and values.max() > 8 * values.min())
 
 
-def _title(result: Result, name: str) -> str:
+def _title(result: TradeResult, name: str) -> str:
     graph = result.problem.tasks
     if graph and name in ("makespan", "lateness"):
         return f"{name} ({'s' if graph.unit else 'work / speed'})"
     return label(name)
 
 
-def _hover(result: Result, heading: str, design: Design) -> str:
+def _hover(result: TradeResult, heading: str, design: Design) -> str:
     metrics = [f"{name} {design.metrics[name]:.5g}" for name in result.problem.goals.metrics if name in design.metrics]
     parts = [f"{slot}: {name}" for slot, name in design.design.items() if name != NONE]
     lines = [*metrics, *design.violations[:4], "", *parts[:_MOST_SLOTS], *["..."] * (len(parts) > _MOST_SLOTS)]
@@ -69,7 +70,7 @@ def _round_figures(values: Floats) -> list[float]:
     return ticks[:: 1 + len(ticks) // 10]
 
 
-def _front(result: Result) -> Iterator[Chart]:
+def _front(result: TradeResult) -> Iterator[Chart]:
     designs, goals = result.front or result.nearest, result.problem.goals
     names = [name for name in goals.metrics if all(name in design.metrics for design in designs)]
     if len(names) < 2 or not designs:
@@ -99,7 +100,7 @@ def _front(result: Result) -> Iterator[Chart]:
     yield Chart("front", title, figure, "Point at a design to see its parts. Units are those of the input.")
 
 
-def _parallel(result: Result) -> Chart:
+def _parallel(result: TradeResult) -> Chart:
     """Plotly's own parallel coordinates need WebGL and have no hover, so these are plain lines."""
     names, rows = result.problem.goals.metrics, [design.metrics for design in result.front]
     figure = canvas(height=440, showlegend=False, margin_t=50, yaxis={"visible": False, "range": [-0.04, 1.04]})
@@ -129,7 +130,7 @@ def _parallel(result: Result) -> Chart:
     return Chart("parallel", "Parallel coordinates", figure, caption)
 
 
-def _usage(result: Result) -> Chart:
+def _usage(result: TradeResult) -> Chart:
     slots = list(result.usage)[: 2 * _MOST_SLOTS]
     totals = Counter[str]()
     for slot in slots:
@@ -155,7 +156,7 @@ def _usage(result: Result) -> Chart:
     return Chart("usage", "What the front uses", figure, "A blank cell is a choice that the slot does not offer.")
 
 
-def _progress(result: Result) -> Chart:
+def _progress(result: TradeResult) -> Chart:
     name, goals = result.problem.goals.objectives[0], result.problem.goals
     best = (np.minimum if goals.minimize else np.maximum).accumulate(_column(result.scored, name))
     steps = np.unique([0, *(np.flatnonzero(np.diff(best)) + 1), len(best) - 1])

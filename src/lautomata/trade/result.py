@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lautomata.errors import InputError, check_count
-from lautomata.files import PathLike, csv_text, write_text
+from lautomata._core.errors import InputError, check_count
+from lautomata._core.files import PathLike, csv_text, write_text
+from lautomata._core.summary import Reportable, Summary, Table, plain
+from lautomata._core.wording import counted
 from lautomata.mapping.result import Slot
-from lautomata.summary import Chart, Reportable, Summary, Table, plain
-from lautomata.trade.catalogue import NONE
-from lautomata.trade.degrading import Loss, losses
-from lautomata.trade.goals import Figures
-from lautomata.trade.problem import Problem
-from lautomata.trade.scheduler import Platform
-from lautomata.wording import counted
+from lautomata.trade.evaluation.degrading import Loss, losses
+from lautomata.trade.evaluation.scheduler import Platform
+from lautomata.trade.model.catalogue import NONE
+from lautomata.trade.model.goals import Figures
+from lautomata.trade.model.problem import TradeProblem
 
 _ROWS_SHOWN = 15
 
@@ -45,10 +45,10 @@ class Closeup(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(Reportable):
+class TradeResult(Reportable):
     """The front, in order of the first objective. A design's number is its position in `front`, from 0."""
 
-    problem: Problem
+    problem: TradeProblem
     front: tuple[Design, ...]
     nearest: tuple[Design, ...]
     """If the front is empty, the designs that come nearest to feasible."""
@@ -89,7 +89,7 @@ class Result(Reportable):
             raise InputError("failures are judged by scheduling again, so they need a task graph.")
         return losses(self.problem, design.design, design.platform, iterations, self.settings["seed"], jobs)
 
-    def with_closeup(self, number: int, *, jobs: int | None = None) -> "Result":
+    def with_closeup(self, number: int, *, jobs: int | None = None) -> "TradeResult":
         """Return this result with one design's schedule and degradation in its summary."""
         found = self.degradation(number, jobs=jobs)
         return replace(self, closeup=Closeup(number, found), settings={**self.settings, "design": number})
@@ -125,11 +125,6 @@ class Result(Reportable):
 
     def heading(self) -> str:
         return f"Trade study of {self.problem.name}"
-
-    def charts(self) -> Iterator[Chart]:
-        from lautomata.trade.figures import trade_charts
-
-        return trade_charts(self)
 
     def records(self) -> Iterator[dict[str, Any]]:
         columns = self._columns()
@@ -228,3 +223,7 @@ def _change(metrics: Figures, before: float) -> tuple[str, str]:
     if not metrics:
         return "-", "-"
     return f"{metrics['makespan']:.6g}", f"{metrics['makespan'] / before - 1:+.1%}" if before else "-"
+
+
+Result = TradeResult
+"""Its name in `lautomata.trade`."""

@@ -10,20 +10,20 @@ from threading import Lock
 from time import perf_counter
 from typing import Any
 
-from lautomata.automata.rules import Rule
-from lautomata.errors import InputError, check_count, check_number, refuse_idle
-from lautomata.files import PathLike
-from lautomata.mapping.command import Command, EvaluationError
-from lautomata.mapping.metrics import SCHEDULE_METRICS
-from lautomata.mapping.problem import Problem as TaskGraph
-from lautomata.parallel import Progress, count_jobs, part_of
-from lautomata.trade.baselines import Exhaustive
-from lautomata.trade.evaluator_identity import name_of
-from lautomata.trade.goals import Figures, Names
-from lautomata.trade.problem import Problem, as_trade
-from lautomata.trade.result import Result
-from lautomata.trade.searching import Formula, Outcome, Search, read_answer
-from lautomata.trade.space import Choices
+from lautomata._core.errors import InputError, check_count, check_number, refuse_idle
+from lautomata._core.files import PathLike
+from lautomata._core.parallel import Progress, count_jobs, part_of
+from lautomata.automata.rules.rule import Rule
+from lautomata.evaluators.command import Command as Command, EvaluationError
+from lautomata.evaluators.identity import name_of
+from lautomata.mapping.model.metrics import SCHEDULE_METRICS
+from lautomata.mapping.model.problem import MappingProblem
+from lautomata.trade.model.goals import Figures, Names
+from lautomata.trade.model.problem import TradeProblem, as_trade
+from lautomata.trade.model.space import Choices
+from lautomata.trade.result import TradeResult
+from lautomata.trade.solvers.baselines import Exhaustive
+from lautomata.trade.solvers.searching import Formula, Outcome, Search, read_answer
 
 Evaluator = Callable[[dict[str, str]], Any]
 EVALUATIONS = 2_500
@@ -34,7 +34,7 @@ _FAILURES_AT_FIRST = 50
 
 
 def solve(
-    problem: Problem,
+    problem: TradeProblem,
     solver: str = "automata",
     *,
     evaluator: Evaluator | None = None,
@@ -58,13 +58,13 @@ def solve(
     seed: int | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
-) -> Result:
+) -> TradeResult:
     """Return the feasible designs that no other beats in every objective.
 
     The search ends after `evaluations` distinct designs or `time` seconds (2,500 designs if neither is given), or on
     Ctrl-C. The front's schedules are then improved, by `iterations` each or in the time that is left, and at most so
     many as `improvements`. With a `seed` and no `time` the result repeats exactly, whatever `jobs` is, and the
-    `settings` of a timed one give the budget that repeats it. Goals given here go to `Problem.with_goals`.
+    `settings` of a timed one give the budget that repeats it. Goals given here go to `TradeProblem.with_goals`.
 
     The problem's own metrics come from the `evaluator`, a function of a design or a `Command`, and from `metrics`,
     functions of the other metrics. Up to `batch` evaluations (16) are under way at once: a command's on all cores, and
@@ -106,7 +106,7 @@ def solve(
         share = 1 - min(_RESERVE, _RESERVE_SECONDS / (time or 1)) if problem.tasks and iterations != 0 else 1.0
         counted_out = time is None
         began, told = perf_counter(), progress or (lambda done: None)
-        run = _Run(search, evaluator, executor, batch if batched else 1)
+        run = _EvaluationLoop(search, evaluator, executor, batch if batched else 1)
         try:
             run.until(evaluations, math.inf if time is None else time * share, lambda done: told(done * share))
         except KeyboardInterrupt:
@@ -132,16 +132,16 @@ def _check_evaluator(evaluator: Evaluator | None, wanted: list[str]) -> None:
         raise InputError("the evaluator must be a function of a design, or a Command.")
 
 
-def _load_kernels(problem: Problem) -> None:
+def _load_kernels(problem: TradeProblem) -> None:
     """Solve a tiny trade of the same kind, so that loading or compiling is done before the clock starts."""
-    tasks = problem.tasks and TaskGraph.build([("a", 2), ("b", 3), ("c", 4)], [("a", "b", 1)])
+    tasks = problem.tasks and MappingProblem.build([("a", 2), ("b", 3), ("c", 4)], [("a", "b", 1)])
     parts = {"x": {"speed": 1, "power": 1}, "y": {"speed": 2, "power": 2}}
     energy = ["energy"] if tasks and any(name in problem.goals.metrics for name in SCHEDULE_METRICS[1:]) else []
-    tiny = Problem.build({"p": ["x", "y"], "q": ["x"]}, parts, tasks)
+    tiny = TradeProblem.build({"p": ["x", "y"], "q": ["x"]}, parts, tasks)
     solve(tiny, minimize=[*tiny.goals.minimize, *energy], iterations=8 if tasks else 0, seed=0, jobs=1)
 
 
-class _Run:
+class _EvaluationLoop:
     """Keeps `batch` evaluations under way, and learns from them in the order in which they were asked for.
 
     So the search does not depend on which finishes first, or on how many run at once.

@@ -1,0 +1,156 @@
+"""What a result says about itself, in a form that a terminal, a page or a notebook can lay out."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import singledispatch
+from html import escape
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lautomata._core.errors import InputError, import_extra, suggest
+from lautomata._core.estimates import Estimate, Estimates
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells that are already worded. The first `labels` columns hold names, and the rest figures."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: int = 1
+
+    def html(self) -> str:
+        """Return the table as HTML, in which every cell is text."""
+
+        def line(tag: str, cells: Sequence[str]) -> str:
+            sides = ["left"] * self.labels + ["right"] * len(cells)
+            tagged = (f'<{tag} style="text-align:{sides[i]}">{escape(cell)}</{tag}>' for i, cell in enumerate(cells))
+            return f"<tr>{''.join(tagged)}</tr>"
+
+        return (
+            f'<table><caption style="text-align:left;caption-side:top">{escape(self.title)}</caption>'
+            f"<thead>{line('th', self.header)}</thead>"
+            f"<tbody>{''.join(line('td', row) for row in self.rows)}</tbody></table>"
+        )
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The finding in a sentence, the tables behind it, and notes on what was assumed or filled in."""
+
+    finding: str
+    tables: Sequence[Table]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A Plotly figure with the `name` that `plot` knows it by. The `title` and `caption` are plain text."""
+
+    name: str
+    title: str
+    figure: "Figure"
+    caption: str = ""
+    wide: bool = True
+    """Whether it needs the page's whole width. Two that do not stand side by side."""
+
+
+class Reportable(ABC):
+    """The base of every result. From the three abstract methods come its page, plots, frame and notebook display."""
+
+    settings: Mapping[str, Any]
+    """All that is needed to repeat the run."""
+
+    @abstractmethod
+    def summary(self) -> Summary: ...
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `--json` prints, `settings` included."""
+
+    @abstractmethod
+    def records(self) -> Iterable[Mapping[str, Any]]:
+        """Return the rows of `to_frame`. An `Estimate` under "x" becomes the columns x, x_low and x_high."""
+
+    def charts(self) -> Iterator[Chart]:
+        """Draw the figures, the main one first. The module `figures` of the result's package registers them."""
+        package = ".".join(type(self).__module__.split(".")[:2])
+        import_module(f"{package}.figures")  # only now, since Plotly is slow to load
+        return charts_of(self)
+
+    def heading(self) -> str:
+        """Return a few words that name the job and its subject, to head the page."""
+        return type(self).__name__
+
+    def details(self) -> list[Table]:
+        """Return further tables, which the page shows after the figures."""
+        return []
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """Return the main figure, or the one named, as a Plotly figure."""
+        from lautomata._core.drawing import titled
+
+        names = []
+        for chart in self.charts():
+            if name in (None, chart.name):
+                return titled(chart)
+            names.append(chart.name)
+        raise InputError(f'this result has no figure "{name or "to plot"}". {suggest(name, names)}')
+
+    def to_frame(self) -> "DataFrame":
+        """Return the main figures as a pandas table. It needs the extra `frames`."""
+        pandas = import_extra("pandas", "frames", "to_frame()")
+        frame: DataFrame = pandas.DataFrame([dict(_columns(record)) for record in self.records()])
+        return frame
+
+    def _repr_html_(self) -> str:
+        summary = self.summary()
+        notes = (f"<p><small>Note: {escape(note)}</small></p>" for note in summary.notes)
+        body = "".join([f"<p><b>{escape(summary.finding)}</b></p>", *map(Table.html, summary.tables), *notes])
+        # The classes keep a notebook from typesetting names that hold dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+@singledispatch
+def charts_of(result: Reportable) -> Iterator[Chart]:
+    raise NotImplementedError(f"no figures are registered for a {type(result).__name__}")
+
+
+def _columns(record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, Estimate):
+            for suffix, end in (("", value.mean), ("_low", value.low), ("_high", value.high)):
+                yield name + suffix, math.nan if end is None else end
+        else:
+            yield name, value
+
+
+def plain(value: Any) -> Any:
+    """Turn estimates and arrays, however nested, into what JSON can hold. NaN and infinity become None.
+
+    >>> plain({"blocking": Estimate(0.5, None, None), "series": np.array([1.0, np.nan])})
+    {'blocking': {'mean': 0.5, 'low': None, 'high': None}, 'series': [1.0, None]}
+    """
+    match value:
+        case float():
+            return float(value) if math.isfinite(value) else None
+        case Estimate() | Estimates():
+            return plain(vars(value))
+        case np.ndarray() if value.dtype.kind == "f":
+            return np.where(np.isfinite(value), value.astype(object), np.array(None)).tolist()
+        case np.ndarray() | np.generic():
+            return value.tolist()
+        case Mapping():
+            return {key: plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [plain(item) for item in value]
+    return value

@@ -1,0 +1,29 @@
+from .analysis.theory import best_split as best_split, equilibrium as equilibrium
+from .environments.processors import processors as processors
+from .environments.standard import (
+    Environment as Environment,
+    model_a as model_a,
+    model_b as model_b,
+    own_environment as own_environment,
+    scheduled as scheduled,
+    stationary as stationary,
+    switched as switched,
+)
+from .learners.automaton import Automaton as Automaton, Team as Team
+from .learners.cala import Cala as Cala
+from .learners.hierarchy import Hierarchy as Hierarchy
+from .learners.machines import (
+    machine as machine,
+    steady_state as steady_state,
+    transition_matrices as transition_matrices,
+    transitional as transitional,
+)
+from .learners.optimize import minimize as minimize
+from .learning import learn as learn
+from .rules.rule import (
+    RULES as RULES,
+    Rule as Rule,
+    general_rule as general_rule,
+    make_rule as make_rule,
+    own_rule as own_rule,
+)

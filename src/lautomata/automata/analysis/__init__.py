@@ -1,0 +1,1 @@
+"""Many runs of a rule, what they show, and what theory predicts."""

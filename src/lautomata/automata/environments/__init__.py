@@ -1,0 +1,1 @@
+"""Worlds that answer an action with a response."""

@@ -1,0 +1,257 @@
+"""Worlds that answer an action with a response. Each is one compiled function
+
+    respond(action, p, step, uniform, parameters, state) -> beta
+
+The built-in ones take `responses`: "p" for 0 or 1, "q" for one of `levels` (5) evenly spaced values, or "s" for any
+value in [0, 1]. The mean response to an action is its penalty in every case.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lautomata._core.compiling import Floats, inlined, kernel
+from lautomata._core.compiling.users import compile_own
+from lautomata._core.errors import InputError, check_count, check_name, refuse_idle
+from lautomata._core.random import key_from, uniform_at
+from lautomata.automata.checks import check_distributions, check_numbers
+from lautomata.automata.learners.automaton import uniforms
+
+Respond = Callable[[int, Floats, int, float, Floats, Floats], float]
+
+MAX_ACTIONS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Environment:
+    """A world's rules and its first state. Runs work on copies, so it can be used again and again."""
+
+    name: str
+    actions: int
+    respond: Respond = field(repr=False)
+    parameters: Floats = field(repr=False)
+    state: Floats = field(repr=False)
+    settings: Mapping[str, Any]
+    penalties_at: Callable[[Floats], Floats] | None = field(default=None, repr=False)
+    """The mean responses as a function of the probabilities, where they depend on nothing else."""
+    shows_penalties: bool = field(default=True, repr=False)
+    """Whether `state` begins with the present penalties."""
+    autonomous: bool = field(default=False, repr=False)
+    """Whether the penalties are beyond the automaton's influence, so that there is a best action."""
+    switch: tuple[int, int] | None = field(default=None, repr=False)
+    """The first step at which another action becomes the best, and that action."""
+    compiled: bool = field(default=True, repr=False)
+
+    def __post_init__(self) -> None:
+        check_count("the number of actions", self.actions, 2, MAX_ACTIONS)
+
+    def open(self, seed: int | None = None) -> Callable[[int, ArrayLike], float]:
+        """Start a run to drive from Python. The function returned answers `(action, p)` with a response."""
+        state, steps, supply = self.state.copy(), count(), uniforms(seed)
+
+        def answer(action: int, p: ArrayLike) -> float:
+            action, p = check_count("action", action, 0, self.actions - 1), check_distributions("p", p)
+            if len(p) != self.actions:
+                raise InputError(f"p has {len(p)} probabilities, but there are {self.actions} actions.")
+            return self.checked(self.respond(action, p, next(steps), next(supply), self.parameters, state))
+
+        return answer
+
+    def checked(self, beta: float) -> float:
+        """Return a response that this environment gave, if it lies in [0, 1]."""
+        if not 0.0 <= beta <= 1.0:
+            raise InputError(f"environment {self.name} gave the response {beta}. Keep responses in [0, 1].")
+        return beta
+
+
+def stationary(penalties: ArrayLike, *, responses: str = "p", levels: int | None = None) -> Environment:
+    """Each action's penalty is constant."""
+    c = check_numbers("penalties", penalties)
+    parameters, settings = _prepare(responses, levels, penalties=c)
+    return Environment("stationary", len(c), _stationary, parameters, c, settings, lambda p: c.copy(), autonomous=True)
+
+
+def scheduled(
+    penalties: ArrayLike,
+    phase: int | Sequence[int],
+    *,
+    repeat: bool = False,
+    responses: str = "p",
+    levels: int | None = None,
+) -> Environment:
+    """Each row of `penalties` holds for `phase` steps (one length, or one each). The last stays, or they `repeat`."""
+    table = check_numbers("penalties", penalties, dimensions=2)
+    lengths = [check_count("phase", length, 1, 10**15) for length in np.atleast_1d(phase)]
+    lengths *= len(table) if len(lengths) == 1 else 1
+    if len(lengths) != len(table):
+        raise InputError(
+            f"there are {len(lengths)} phase lengths for {len(table)} sets of penalties. Give one, or one each."
+        )
+    parameters, settings = _prepare(responses, levels, penalties=table, phase=np.array(lengths), repeat=bool(repeat))
+    actions, still_best = table.shape[1], table[:, table[0].argmin()] == table.min(axis=1)
+    turn = int(still_best.argmin())
+    return Environment(
+        "scheduled",
+        actions,
+        _scheduled,
+        parameters,
+        np.array([*table[0], 0, lengths[0]]),
+        settings,
+        autonomous=True,
+        switch=(sum(lengths[:turn]), int(table[turn].argmin())) if turn else None,
+    )
+
+
+def switched(
+    before: ArrayLike, after: ArrayLike, at: int, *, responses: str = "p", levels: int | None = None
+) -> Environment:
+    """The penalties change once, `at` that step."""
+    both: list[Any] = [before, after]
+    return scheduled(both, at, responses=responses, levels=levels)
+
+
+def model_a(
+    theta: ArrayLike,
+    phi: ArrayLike,
+    penalties: ArrayLike = (0.5, 0.5),
+    *,
+    responses: str = "p",
+    levels: int | None = None,
+) -> Environment:
+    """An action's penalty rises by its `theta` when it is taken, and falls by its `phi` when another is."""
+    c, rise, fall = check_numbers("penalties", penalties), check_numbers("theta", theta), check_numbers("phi", phi)
+    if not len(c) == len(rise) == len(fall):
+        raise InputError(
+            f"there are {len(c)} penalties, {len(rise)} theta and {len(fall)} phi. Give one for each action."
+        )
+    parameters, settings = _prepare(responses, levels, theta=rise, phi=fall)
+    return Environment("model A", len(c), _model_a, parameters, c, {**settings, "penalties": c.tolist()})
+
+
+def model_b(
+    penalties: ArrayLike, exponent: ArrayLike = 1.0, *, responses: str = "p", levels: int | None = None
+) -> Environment:
+    """An action's penalty is k p^m, with k from `penalties` and m the `exponent` (one for all, or one each)."""
+    k, m = check_numbers("penalties", penalties), check_numbers("exponent", np.atleast_1d(exponent), high=100)
+    if len(m) not in (1, len(k)):
+        raise InputError(f"there are {len(m)} exponents for {len(k)} actions. Give one, or one each.")
+    m = np.resize(m, len(k))
+    parameters, settings = _prepare(responses, levels, penalties=k, exponent=m)
+    return Environment(
+        "model B", len(k), _model_b, parameters, np.zeros(0), settings, lambda p: k * p**m, shows_penalties=False
+    )
+
+
+def own_environment(
+    function: Callable[[int, Floats, int, float, Floats], float],
+    actions: int,
+    *,
+    memory: int = 0,
+    compiled: bool = False,
+) -> Environment:
+    """A user's `function(action, p, step, uniform, memory)` that returns a response in [0, 1].
+
+    `uniform` is a fresh random number, and `memory` is so many floats for each run, zero at the start. Any Python
+    function will do, though slowly and on one core. If it keeps to what Numba compiles, pass `compiled=True`.
+    """
+    actions, array = check_count("actions", actions, 2, MAX_ACTIONS), numba.float64[::1]
+    name, state = getattr(function, "__name__", "own"), np.zeros(check_count("memory", memory, 0, 10**7))
+    if compiled:
+        function = compile_own(function, numba.int64, array, numba.int64, numba.float64, array)
+
+    def own(action: int, p: Floats, step: int, uniform: float, parameters: Floats, state: Floats) -> float:
+        return function(action, p, step, uniform, state)
+
+    respond = compile_own(own, numba.int64, array, numba.int64, numba.float64, array, array) if compiled else own
+    return Environment(name, actions, respond, np.zeros(0), state, {}, shows_penalties=False, compiled=compiled)
+
+
+def make_environment(
+    penalties: Any,
+    *,
+    phase: int | Sequence[int] | None = None,
+    repeat: bool = False,
+    exponent: ArrayLike | None = None,
+    theta: ArrayLike | None = None,
+    phi: ArrayLike | None = None,
+    responses: str = "p",
+    levels: int | None = None,
+) -> Environment:
+    """Return the built-in environment that the options describe, as they do for `lautomata learn`."""
+    model: dict[str, Any] = {"responses": responses, "levels": levels}
+    if (phase is not None) + (exponent is not None) + (theta is not None or phi is not None) > 1:
+        raise InputError("phase, exponent and theta with phi each describe a different environment. Give one of them.")
+    if phase is not None:
+        return scheduled(penalties, phase, repeat=repeat, **model)
+    if repeat or np.array(penalties, dtype=object).ndim == 2:
+        raise InputError("a schedule of penalties needs phase, the number of steps for which each set holds.")
+    if exponent is not None:
+        return model_b(penalties, exponent, **model)
+    if theta is not None and phi is not None:
+        return model_a(theta, phi, penalties, **model)
+    if theta is not None or phi is not None:
+        raise InputError("Model A needs both theta and phi.")
+    return stationary(penalties, **model)
+
+
+def _prepare(responses: str, levels: int | None, **figures: Any) -> tuple[Floats, dict[str, Any]]:
+    """Return `parameters` (the number of levels, 0 for the S-model, then the figures in order) and `settings`."""
+    models = {"p": 2, "q": check_count("levels", 5 if levels is None else levels, 2, 100), "s": 0}
+    number = models[check_name("kind of responses", responses, models)]
+    settings = {name: np.asarray(value).tolist() for name, value in figures.items()} | {"responses": responses}
+    if responses == "q":
+        settings["levels"] = number
+    else:
+        refuse_idle('unless responses is "q"', levels=levels)
+    return np.concatenate([[number], *map(np.ravel, figures.values())], dtype=np.float64), settings
+
+
+@inlined
+def _response(mean: float, uniform: float, levels: float) -> float:
+    if levels == 2.0:
+        return 1.0 if uniform < mean else 0.0
+    if levels == 0.0:
+        return min(mean + (2.0 * uniform - 1.0) * min(mean, 1.0 - mean), 1.0)
+    hits = 0
+    for trial in range(1, int(levels)):
+        hits += uniform_at(key_from(uniform), trial) < mean
+    return hits / (levels - 1.0)
+
+
+@kernel(inline=True)
+def _stationary(action: int, p: Floats, step: int, uniform: float, parameters: Floats, state: Floats) -> float:
+    return _response(state[action], uniform, parameters[0])
+
+
+@kernel(inline=True)
+def _scheduled(action: int, p: Floats, step: int, uniform: float, parameters: Floats, state: Floats) -> float:
+    """After the penalties, `state` holds the number of the phase and the step at which it ends."""
+    actions = len(p)
+    if step >= state[actions + 1]:
+        phases = (len(parameters) - 2) // (actions + 1)
+        phase = (int(state[actions]) + 1) % phases if parameters[-1] else min(int(state[actions]) + 1, phases - 1)
+        for other in range(actions):
+            state[other] = parameters[1 + phase * actions + other]
+        state[actions], state[actions + 1] = phase, step + parameters[1 + phases * actions + phase]
+    return _response(state[action], uniform, parameters[0])
+
+
+@kernel(inline=True)
+def _model_a(action: int, p: Floats, step: int, uniform: float, parameters: Floats, state: Floats) -> float:
+    beta = _response(state[action], uniform, parameters[0])
+    for other in range(len(p)):
+        change = parameters[1 + other] if other == action else -parameters[1 + len(p) + other]
+        state[other] = min(max(state[other] + change, 0.0), 1.0)
+    return beta
+
+
+@kernel(inline=True)
+def _model_b(action: int, p: Floats, step: int, uniform: float, parameters: Floats, state: Floats) -> float:
+    exponent = parameters[1 + len(p) + action]
+    load = p[action] if exponent == 1.0 else p[action] ** exponent
+    return _response(min(parameters[1 + action] * load, 1.0), uniform, parameters[0])

@@ -1,0 +1,1 @@
+"""Learners that are driven from Python."""

@@ -1,0 +1,1 @@
+"""Rules: what an automaton does with a response."""

@@ -1,0 +1,26 @@
+from .analysis.bounds import Bound as Bound
+from .analysis.results import Comparison as Comparison, Result as Result
+from .analysis.teletraffic import (
+    circuits_for as circuits_for,
+    erlang_b as erlang_b,
+    erlang_fixed_point as erlang_fixed_point,
+    lower_bound as lower_bound,
+    optimal_split as optimal_split,
+)
+from .api import (
+    POLICIES as POLICIES,
+    UnsettledWarning as UnsettledWarning,
+    compare as compare,
+    simulate as simulate,
+    start as start,
+)
+from .dimensioning import dimension as dimension
+from .engine.policy import (
+    REFUSE as REFUSE,
+    Policy as Policy,
+    View as View,
+    free_circuits as free_circuits,
+    links_of as links_of,
+    uniform as uniform,
+)
+from .engine.simulation import Simulation as Simulation

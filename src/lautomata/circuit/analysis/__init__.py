@@ -1,0 +1,1 @@
+"""Results, bounds and formulas."""

@@ -1,0 +1,180 @@
+"""Lower bounds on the blocking that any routing could reach."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lautomata._core.compiling import Floats, Ints, inlined, kernel
+from lautomata.network.erlang import loss
+from lautomata.network.graph import arc_lengths, shortest_trees
+from lautomata.network.paths import Metric, PathTable
+from lautomata.network.topology import Topology
+from lautomata.routing.runs.plan import RunPlan
+
+MAX_LP_PAIRS = 10_000
+"""Summed over the phases of a scenario."""
+_ALL_CUTS_NODES = 14
+_CUT_WORK = 20_000_000
+
+
+@dataclass(frozen=True)
+class Bound:
+    """No routing loses a smaller share of calls than `lp` or `cut`. `lp` is None if it would take too long.
+
+    Both include `unconnected`, the share offered between nodes that no path joins.
+    """
+
+    lp: float | None
+    cut: float
+    unconnected: float
+
+    @property
+    def blocking(self) -> float:
+        return max(self.lp or 0.0, self.cut)
+
+
+def bound_over(plan: RunPlan) -> Bound:
+    """Return the mean, over a run's calls, of the steady-state bound in each phase of its scenario."""
+    bounds, calls = [], []
+    for start, end, (up, demand) in plan.phases():
+        if demand.any():
+            bounds.append(bound_on(plan.topology.with_links(up), demand, len(plan.moments)))
+            calls.append((end - start) * demand.sum())
+    if not bounds:
+        return Bound(0.0, 0.0, 0.0)
+    lp, cut, unconnected = np.average(
+        np.array([[b.lp, b.cut, b.unconnected] for b in bounds], float), 0, calls
+    ).tolist()
+    return Bound(None if np.isnan(lp) else lp, cut, unconnected)
+
+
+def bound_on(topology: Topology, demand: Floats, phases: int = 1) -> Bound:
+    """Return the bounds in a steady state. The effort allowed is shared among so many `phases`."""
+    total, demand = demand.sum(), demand * topology.connected()
+    stranded = max(total - demand.sum(), 0.0)
+    capacity = topology.network.capacity * topology.up
+    cut = float((stranded + _worst_cut(topology, demand, capacity, _CUT_WORK // phases)) / total)
+    if np.all(topology.link_loads(demand) <= capacity):
+        lp = float(stranded / total)
+    elif len(demand) * phases <= MAX_LP_PAIRS:
+        lp = max(0.0, float(1 - _most_flow(topology, demand, capacity) / total))
+    else:
+        lp = None
+    return Bound(lp, cut, float(stranded / total))
+
+
+def _most_flow(topology: Topology, demand: Floats, capacity: Floats) -> float:
+    """Bound the traffic that the links could carry if it were a fluid, by adding paths to an LP until none pays.
+
+    Whatever the tolls on the links, no routing carries more than the tolls on all circuits plus what each call
+    keeps, out of 1, after the cheapest path's tolls. So the bound is sound even if the search is cut short.
+    """
+    from scipy.optimize import linprog
+    from scipy.sparse import csc_array
+
+    graph, pairs = topology.graph, topology.network.pairs
+    tolls, kept, most = np.zeros(len(capacity)), np.zeros(len(demand)), float(demand.sum())
+    columns: list[Ints] = []
+    for _ in range(40):
+        length = arc_lengths(graph, tolls + 1e-9, topology.up)
+        trees = shortest_trees(graph, length)
+        gain = 1.0 - trees.distance[pairs[:, 1], pairs[:, 0]]
+        most = min(most, float(tolls @ capacity + demand @ np.maximum(gain + 2e-9 * len(trees.arc), 0.0)))
+        paying = np.flatnonzero((gain > kept + 1e-6) & (demand > 0))
+        if not len(paying):
+            break
+        table = PathTable(graph, pairs, Metric(length, trees, 1))
+        table.ensure(paying)
+        columns += [np.append(table.links(pair)[0], len(capacity) + pair) for pair in paying.tolist()]
+        rows, starts = np.concatenate(columns), np.cumsum([0, *map(len, columns)])
+        matrix: Any = csc_array((np.ones(len(rows)), rows, starts), shape=(len(capacity) + len(demand), len(columns)))
+        solved = linprog(-np.ones(len(columns)), A_ub=matrix, b_ub=np.concatenate([capacity, demand]))
+        if solved.fun is None or -solved.fun >= most * (1 - 1e-6):
+            break
+        tolls, kept = np.split(np.maximum(-solved.ineqlin.marginals, 0.0), [len(capacity)])
+    return most
+
+
+class _Cuts(NamedTuple):
+    """A set of nodes, and what crosses its edge. Layers are the load and the circuits out of it, then into it."""
+
+    between: Floats
+    """By layer, node and node."""
+    change: Floats
+    """By layer and node: what taking the node in would add."""
+    crossing: Floats
+    inside: Ints
+
+
+def _worst_cut(topology: Topology, demand: Floats, capacity: Floats, work: int) -> float:
+    """Return the most erlangs that a cut must lose even as one pooled group: of all cuts, or on large networks some."""
+    network, graph = topology.network, topology.graph
+    nodes = len(network.nodes)
+    between = np.zeros((4 if network.directed else 2, nodes, nodes))
+    between[0, network.pairs[:, 0], network.pairs[:, 1]] = demand
+    np.add.at(between[1], (graph.tail, graph.head), capacity[graph.link])
+    if network.directed:
+        between[2:] = between[:2].transpose(0, 2, 1)
+    else:
+        between[0] += between[0].T
+    cuts = _Cuts(between, between.sum(axis=2), np.zeros(len(between)), np.zeros(nodes, dtype=np.int64))
+    strain = cuts.change[0] / (cuts.change[1] + 1)
+    return _search_cuts(cuts, np.argsort(-strain, kind="stable"), max(1, work // nodes**2))
+
+
+@kernel
+def _search_cuts(cuts: _Cuts, seeds: Ints, grown: int) -> float:
+    nodes, worst = len(seeds), 0.0
+    if nodes <= _ALL_CUTS_NODES:
+        for code in range(1, 1 << (nodes - 1)):  # Gray's code visits every cut by moving one node at a time
+            node = 0
+            while not code >> node & 1:
+                node += 1
+            _move(cuts, node)
+            worst = max(worst, _lost(cuts))
+        return worst
+    for turn in range(nodes):
+        node = seeds[turn]
+        for _ in range(nodes - 1 if turn < grown else 1):
+            _move(cuts, node)
+            worst = max(worst, _lost(cuts))
+            node = _most_straining(cuts)
+        for node in range(nodes):
+            if cuts.inside[node]:
+                _move(cuts, node)
+    return worst
+
+
+@inlined
+def _move(cuts: _Cuts, node: int) -> None:
+    """Take a node into the set, or out of it."""
+    sign = 1 - 2 * cuts.inside[node]
+    cuts.inside[node] += sign
+    for layer in range(len(cuts.crossing)):
+        reverse = (layer + 2) % len(cuts.crossing)
+        cuts.crossing[layer] += sign * cuts.change[layer, node]
+        for other in range(len(cuts.inside)):
+            cuts.change[layer, other] -= sign * (cuts.between[layer, node, other] + cuts.between[reverse, node, other])
+
+
+@inlined
+def _lost(cuts: _Cuts) -> float:
+    lost = 0.0
+    for layer in range(0, len(cuts.crossing), 2):
+        load = max(cuts.crossing[layer], 0.0)
+        lost += load * loss(load, np.rint(cuts.crossing[layer + 1]))
+    return lost
+
+
+@inlined
+def _most_straining(cuts: _Cuts) -> int:
+    """Return the node that, taken in, leaves the load most standard deviations above the circuits."""
+    best, most = 0, -np.inf
+    for node in range(len(cuts.inside)):
+        for layer in range(0, 0 if cuts.inside[node] else len(cuts.crossing), 2):
+            load = cuts.crossing[layer] + cuts.change[layer, node]
+            strain = (load - cuts.crossing[layer + 1] - cuts.change[layer + 1, node]) / np.sqrt(abs(load) + 1.0)
+            if strain > most:
+                best, most = node, strain
+    return best

@@ -1,0 +1,1 @@
+"""The simulator of calls, and what it asks of a policy."""

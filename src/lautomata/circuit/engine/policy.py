@@ -1,0 +1,121 @@
+"""What a call-routing policy is, what it sees, and the helpers that policies share."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lautomata._core.compiling import Floats, Ints, Ints32, inlined
+from lautomata._core.errors import check_count, check_name, check_number
+from lautomata._core.random import RandomState, uniform as uniform
+from lautomata.network.graph import Graph
+from lautomata.network.topology import Topology
+
+Control = Literal["source", "hop"]
+MAX_PATHS = 256
+REFUSE = -1
+
+
+class CallView(NamedTuple):
+    """The network as a policy sees it. A policy may change `p` and `memory`, and only reads the rest."""
+
+    free: Ints32
+    """Free circuits on each link."""
+    capacity: Ints32
+    """Circuits on each link: 0 while it is down."""
+    pairs: Ints
+    paths: Ints32
+    """The number of candidate paths of each pair."""
+    bounds: NDArray[np.uint32]
+    links: NDArray[Any]
+    graph: Graph
+    p: Floats
+    """Probabilities: by pair and path at the source, and by destination and arc hop by hop."""
+    memory: Floats
+    """A row for each pair, or hop by hop for each destination, for the policy's own use. It starts at zero."""
+    dice: RandomState
+
+
+def _no_state(topology: Topology, previous: Any) -> Floats:
+    return np.zeros(1)
+
+
+@inlined
+def _no_tick(view: CallView, own: Any, elapsed: float) -> None:
+    pass
+
+
+@inlined
+def _no_learning(view: CallView, own: Any, node: int, destination: int, allowed: Any, way: int, beta: float) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class CallPolicy:
+    """A way of routing calls. Its functions are compiled into the simulator's loop, so they may not allocate.
+
+    With `control="source"`, `choose(view, own, pair)` returns one of the pair's `paths` candidates, or `REFUSE`,
+    and the number that it looked at.
+
+    With `control="hop"`, `choose(view, own, node, destination, allowed)` returns one of the node's ways out for
+    which `allowed` is true, or `REFUSE`. Later `learn(view, own, node, destination, allowed, way, beta)` hears
+    whether the call got through that way (`beta` 0) or not (1). A route may be `detour` hops longer than the
+    shortest. With `crankback`, a call that is stopped goes back and tries other ways.
+
+    `own` is whatever `prepare(topology, previous)` returned, an array or a tuple of arrays and numbers. It is called
+    at the start, with `previous` None, and whenever links fail or return. `tick(view, own, elapsed)` is called
+    every `elapsed` holding times: an eighth, unless calls are rarer than that.
+    """
+
+    name: str
+    choose: Callable[..., Any]
+    _: KW_ONLY
+    control: Control = "source"
+    paths: int | None = None
+    """By default 12; up to 36 on a dense network, and 4 on one with very many pairs."""
+    wide: bool = False
+    """Whether up to a third as many again follow, picked for the capacity of their links."""
+    first_share: float | None = None
+    """The shortest path's probability at the start. By default all have the same."""
+    memory: int = 0
+    learns: bool = False
+    """Whether `p` means anything, and so is reported."""
+    prepare: Callable[[Topology, Any], Any] = _no_state
+    tick: Callable[..., None] = _no_tick
+    learn: Callable[..., None] = _no_learning
+    detour: int = 1
+    crankback: bool = False
+
+    def __post_init__(self) -> None:
+        check_name("kind of control", self.control, ("source", "hop"))
+        check_count("detour", self.detour, 0, 10_000)
+        check_count("memory", self.memory, 0, 1 << 20)
+        if self.paths is not None:
+            check_count("paths", self.paths, 1, MAX_PATHS)
+        if self.first_share is not None:
+            check_number("first_share", self.first_share, 0, 1, above=True)
+
+
+@inlined(returns_slice=True)
+def links_of(view: CallView, pair: int, path: int) -> NDArray[Any]:
+    """Return the links of one of a pair's candidate paths."""
+    return view.links[view.bounds[pair, path] : view.bounds[pair, path + 1]]
+
+
+@inlined
+def free_circuits(view: CallView, pair: int, path: int) -> int:
+    """Return the number of free circuits on a path's fullest link."""
+    least = 1 << 30
+    for link in links_of(view, pair, path):
+        least = min(least, int(view.free[link]))
+    return least
+
+
+View = CallView
+"""Its name in `lautomata.circuit`."""
+
+
+Policy = CallPolicy
+"""Its name in `lautomata.circuit`."""

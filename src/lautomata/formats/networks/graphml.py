@@ -1,0 +1,90 @@
+"""GraphML: the Topology Zoo's, other programs', and what we write."""
+
+import json
+import re
+from typing import Any
+from xml.etree import ElementTree
+
+from lautomata._core.errors import InputError, located
+from lautomata._core.files import parse_json
+from lautomata.formats.networks.builder import NetworkBuilder
+from lautomata.formats.networks.node_link import demand_matrix
+from lautomata.formats.networks.zoo import Item, fill
+from lautomata.formats.parsing.source import Source
+from lautomata.formats.parsing.tree import Element
+from lautomata.network.model import Network, check_unit
+
+_KEYS = {
+    "graph": {"creator": "string", "name": "string", "unit": "string", "demands": "string"},
+    "node": {"x": "double", "y": "double", "level": "int"},
+    "edge": {"capacity": "double", "delay": "double", "weight": "double", "final": "boolean"},
+}
+
+
+def read(source: Source) -> Network:
+    graphs = source.xml.all(".//graph")
+    if len(graphs) != 1 or graphs[0].find("hyperedge") is not None:
+        raise source.xml.error("the file must hold one graph, without nested graphs or <hyperedge> elements.")
+    graph = graphs[0]
+    about = _items(source.xml, "graph", [graph])[0].attributes
+    ours = about.get("creator") == "lautomata"
+    directed = graph.get("edgedefault") == "directed"
+    topology = NetworkBuilder(about.get("name", source.name), directed, check_unit(about.get("unit")))
+    for edge in graph.all("edge[@directed]"):
+        if (edge.get("directed") in ("true", "1")) != directed:
+            raise edge.error("directed and undirected edges are mixed. Make them all one or the other.")
+    nodes = _items(source.xml, "node", graph.all("node"), "id")
+    fill(topology, nodes, _items(source.xml, "edge", graph.all("edge"), "source", "target"))
+    network = topology.network(merge=not ours)
+    with located("the graph's demands"):
+        return network.with_demand_matrix(demand_matrix(parse_json(about.get("demands", "{}").encode())))
+
+
+def _items(root: Element, kind: str, elements: list[Element], *ids: str) -> list[Item]:
+    keys = root.all("key")
+    names = {key.word("id"): key.get("attr.name", key.word("id")).lower() for key in keys}
+    defaults = {
+        names[key.word("id")]: key.word("default")
+        for key in keys
+        if key.get("for", "all") in (kind, "all") and key.has("default")
+    }
+    if len(defaults) > 100:  # each is copied into every item
+        raise root.error("more than the limit of 100 keys have a default.")
+    items = []
+    for element in elements:
+        attributes = defaults.copy()
+        for data in element.all("data"):
+            if (key := data.word("key")) not in names:
+                raise data.error(f'the key "{key}" is not declared. Add a <key> element for it.')
+            attributes[names[key]] = data.text or ""
+        # An id keeps its spaces, since we write names as ids.
+        items.append(Item(element.line, tuple(element.get(name) or element.word(name) for name in ids), attributes))
+    return items
+
+
+def to_text(network: Network) -> str:
+    """Return GraphML. It has no place for demands, so they go into an attribute of the graph, as JSON."""
+    for name in (network.name, *network.nodes):
+        if re.search("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", name):
+            raise InputError(f"the name {name!r} holds a character that XML forbids. Rename it, or write JSON.")
+    data = network.to_node_link()
+    root = ElementTree.Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
+    for kind, keys in _KEYS.items():
+        for key, form in keys.items():
+            ElementTree.SubElement(root, "key", {"id": key, "for": kind, "attr.name": key, "attr.type": form})
+    about = data["graph"] | {"creator": "lautomata", "demands": json.dumps(data["graph"]["demands"])}
+    graph = _add(root, "graph", about, edgedefault="directed" if network.directed else "undirected")
+    for node in data["nodes"]:
+        _add(graph, "node", node | dict(zip("xy", node.get("pos", ()), strict=False)), id=node["id"])
+    for edge in data["edges"]:
+        _add(graph, "edge", edge, source=edge["source"], target=edge["target"])
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+
+
+def _add(parent: ElementTree.Element, kind: str, values: dict[str, Any], **ids: str) -> ElementTree.Element:
+    element = ElementTree.SubElement(parent, kind, ids)
+    for key in _KEYS[kind]:
+        if key in values:
+            ElementTree.SubElement(element, "data", key=key).text = "true" if values[key] is True else str(values[key])
+    return element

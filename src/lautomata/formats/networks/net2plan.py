@@ -1,0 +1,79 @@
+"""Net2Plan's `.n2p` files."""
+
+import math
+
+from lautomata._core.wording import counted
+from lautomata.formats.networks.builder import NetworkBuilder
+from lautomata.formats.parsing.source import Source
+from lautomata.formats.parsing.tree import Element
+from lautomata.formats.parsing.units import traffic_unit
+from lautomata.network.model import FIBRE_KM_PER_SECOND, Link, Network, Node
+
+
+def read(source: Source) -> Network:
+    root = source.xml
+    if root.find("physicalTopology") is not None:
+        raise root.error("this is Net2Plan's oldest layout (physicalTopology). Open and save it in a newer Net2Plan.")
+    topology = NetworkBuilder(source.name, directed=True)
+    layer = _layer(root, topology)
+    per_capacity, per_demand = _convert(layer, topology)
+    for node in root.all("node"):
+        place = (node.number("xCoord", -math.inf), node.number("yCoord", -math.inf)) if node.has("xCoord") else None
+        topology.add_node(node.line, node.word("id"), Node(node.get("name", "").strip() or node.word("id"), place))
+    failed = {node.word("id") for node in root.all("node[@isUp='false']")}
+    for link in layer.all("link"):
+        ends = link.word("originNodeId"), link.word("destinationNodeId")
+        if link.get("isUp") != "false" and failed.isdisjoint(ends):
+            topology.add_link(link.line, Link(*ends, link.number("capacity") * per_capacity or None, _delay(link)))
+    for demand in layer.all("demand"):
+        ends = demand.word("ingressNodeId"), demand.word("egressNodeId")
+        topology.add_demand(demand.line, *ends, demand.number("offeredTraffic") * per_demand)
+    remarks = {
+        "Dropped {} marked as down, or at a node that is.": (len(layer.all("link")) - len(topology.links), "link"),
+        "Took the capacity of {} as unknown, since it is 0.": (sum(not k.capacity for k in topology.links), "link"),
+        "Ignored {}.": (len(layer.all("multicastDemand")), "multicast demand"),
+        "Ignored {}, which are a stored solution.": (len(layer.all(".//route")), "route"),
+    }
+    topology.notes += [remark.format(counted(*count)) for remark, count in remarks.items() if count[0]]
+    if not topology.links and topology.demands:
+        topology.notes.append("The file has demands but no links. Give it with --demands, beside a network.")
+    return topology.network()
+
+
+def _layer(root: Element, topology: NetworkBuilder) -> Element:
+    layers = root.all("layer")
+    if not layers:
+        raise root.error("<network> holds neither Net2Plan's <layer> nor SNDlib's <networkStructure>.")
+    layer = (root.all("layer[@isDefaultLayer='true']") or layers)[0]
+    if len(layers) > 1:
+        topology.notes.append(f'Read only the layer "{layer.get("name") or layer.get("id")}", of {len(layers)}.')
+    return layer
+
+
+def _convert(layer: Element, topology: NetworkBuilder) -> tuple[float, float]:
+    """Set the unit, and return the factors that take capacities and demands to it."""
+    names = [layer.get(key, "").strip() for key in ("linkCapacityUnitsName", "demandTrafficUnitsName")]
+    capacity, demand = traffic_unit(names[0] or names[1]), traffic_unit(names[1] or names[0])
+    if capacity and demand and capacity[0] == demand[0]:
+        topology.unit = capacity[0]
+        if capacity[1] != 1 or demand[1] != 1:
+            topology.notes.append(f"Converted from {' and '.join(dict.fromkeys(filter(None, names)))} to bit/s.")
+        return capacity[1], demand[1]
+    if all(names) and names[0] != names[1]:
+        topology.unit = "relative"
+        topology.notes.append(f'Capacities in "{names[0]}" and demands in "{names[1]}" do not compare.')
+    else:
+        # Both are in one unit, whatever it is, and their ratio is the load that the author meant.
+        topology.unit = "circuits"
+        topology.notes.append("The file names no known unit, so capacities are taken as circuits, demands as erlangs.")
+    return 1.0, 1.0
+
+
+def _delay(link: Element) -> float | None:
+    if not link.has("lengthInKm"):
+        return None
+    key = "propagationSpeedInKmPerSecond"
+    if link.get(key) in ("Infinity", "1.7976931348623157E308"):  # Java's ways to say that travel takes no time
+        return 0.0
+    speed = link.number(key, -math.inf) if link.has(key) else 0.0
+    return link.number("lengthInKm") / (speed if speed > 0 else FIBRE_KM_PER_SECOND)

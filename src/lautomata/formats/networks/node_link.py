@@ -1,0 +1,66 @@
+"""Our own network file: NetworkX's node-link JSON."""
+
+from typing import Any
+
+from pydantic import AliasChoices, Field, RootModel
+
+from lautomata._core.files import check_size
+from lautomata._core.records import Record, unused_keys
+from lautomata._core.schemas import validated
+from lautomata.formats.parsing.source import Source
+from lautomata.network.model import MAX_LINKS, MAX_NODES, Link, Network, Node
+
+_Matrix = dict[str, dict[str, float]]
+
+
+class _Node(Record):
+    id: str
+    pos: tuple[float, float] | None = None
+    level: int | None = None
+
+
+class _NodeLinkEdge(Record):
+    source: str
+    target: str
+    capacity: float | None = None
+    delay: float | None = None
+    weight: float | None = None
+    final: bool = False
+
+
+class _NodeLinkGraph(Record):
+    name: str | None = None
+    unit: str | None = None
+    demands: _Matrix = Field(default_factory=dict)
+
+
+class _NodeLinkFile(Record):
+    directed: bool = False
+    multigraph: bool = False
+    graph: _NodeLinkGraph = Field(default_factory=_NodeLinkGraph)
+    nodes: list[_Node]
+    edges: list[_NodeLinkEdge] = Field(validation_alias=AliasChoices("edges", "links"))
+
+
+def read(source: Source) -> Network:
+    return from_node_link(source.json, source.name)
+
+
+def from_node_link(data: Any, name: str) -> Network:
+    """Return the network that parsed JSON describes. `name` serves if it gives none."""
+    for key, limit in (("nodes", MAX_NODES), ("edges", MAX_LINKS), ("links", MAX_LINKS)):
+        if isinstance(data, dict) and isinstance(data.get(key), list):
+            check_size(key, len(data[key]), limit)
+    file = validated(_NodeLinkFile, data)
+    return Network.build(
+        [Node(node.id, node.pos, node.level) for node in file.nodes],
+        [Link(edge.source, edge.target, edge.capacity, edge.delay, edge.weight, edge.final) for edge in file.edges],
+        directed=file.directed,
+        unit=file.graph.unit,
+        name=file.graph.name or name,
+        notes=unused_keys([file, file.graph, *file.nodes, *file.edges]),
+    ).with_demand_matrix(file.graph.demands)
+
+
+def demand_matrix(data: Any) -> _Matrix:
+    return validated(RootModel[_Matrix], data).root

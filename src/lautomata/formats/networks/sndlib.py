@@ -1,0 +1,167 @@
+"""SNDlib's native text and XML, and its series of demand matrices."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+
+from lautomata._core.errors import InputError, located
+from lautomata._core.files import check_size
+from lautomata._core.wording import counted
+from lautomata.formats.networks.builder import Demands, NetworkBuilder, attach
+from lautomata.formats.parsing.lines import Line, lines
+from lautomata.formats.parsing.source import SNDLIB_TEXT, SNDLIB_XML, Source
+from lautomata.formats.parsing.units import traffic_unit
+from lautomata.network.model import Link, Network, Node
+
+MAX_INTERVALS = 100_000
+_TIME_FORMS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_STEPS = {"min": 60, "h": 3600, "hour": 3600, "day": 86_400}
+
+
+def read_native(source: Source) -> Network:
+    return _finish(*_parse_native(source))
+
+
+def read_xml(source: Source) -> Network:
+    return _finish(*_parse_xml(source))
+
+
+def read_demands(source: Source) -> Demands:
+    return _demands(*_parse(source))
+
+
+def read_series(folder: Path, network: Network) -> list[tuple[float, Network]]:
+    """Return each interval's start, in seconds from the first, and `network` with that interval's demands."""
+    paths = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in (".xml", ".txt"))
+    if not paths:
+        raise InputError("is not a folder with SNDlib demand files (.xml or .txt).")
+    check_size("demand files", len(paths), MAX_INTERVALS)
+    intervals: dict[datetime, tuple[str, Network]] = {}
+    for path in paths:
+        with located(path.name):
+            topology, meta = _parse(Source(path))
+            if (time := _time(meta.get("time", ""))) in intervals:
+                raise InputError(f"has the same time as {intervals[time][0]}. Remove one of them.")
+            intervals[time] = path.name, attach(network, _demands(topology, meta))
+    times = sorted(intervals)
+    series = [((time - times[0]).total_seconds(), intervals[time][1]) for time in times]
+    if (step := re.fullmatch(r"(\d{1,6}) ?(min|h|hour|day)s?", meta.get("granularity", ""))) and (
+        gaps := sum((b - a).total_seconds() > int(step[1]) * _STEPS[step[2]] for a, b in pairwise(times))
+    ):
+        note = f"The series has {counted(gaps, 'gap')} longer than its step of {step[0]}; earlier demands carry on."
+        series[0] = 0.0, series[0][1].with_notes(note)
+    return series
+
+
+def _time(text: str) -> datetime:
+    digits = text.replace("-", "")
+    with suppress(KeyError, ValueError):
+        return datetime.strptime(digits, _TIME_FORMS[len(digits)])
+    raise InputError(f'the time in its meta section is "{text:.40}", but must look like 20050101-0005.')
+
+
+def _parse(source: Source) -> tuple[NetworkBuilder, dict[str, str]]:
+    if source.format not in (SNDLIB_TEXT, SNDLIB_XML):
+        raise InputError("is not an SNDlib file. Move it out of the folder.")
+    return _parse_xml(source) if source.format == SNDLIB_XML else _parse_native(source)
+
+
+def _convert(topology: NetworkBuilder, meta: dict[str, str]) -> float:
+    """Set the unit, and return the factor that leads to it."""
+    name = meta.get("unit", "")
+    topology.unit, factor = traffic_unit(name) or ("relative", 1.0)
+    if factor != 1:
+        topology.notes.append(f"Converted from {name} to bit/s.")
+    elif name and topology.unit == "relative":
+        topology.notes.append(f'The unit "{name}" is not one of traffic, so the demands are taken as relative.')
+    return factor
+
+
+def _demands(topology: NetworkBuilder, meta: dict[str, str]) -> Demands:
+    factor = _convert(topology, meta)
+    rows = [(source, target, amount * factor) for source, target, amount in topology.demands]
+    return Demands(rows, topology.unit, topology.notes)
+
+
+def _finish(topology: NetworkBuilder, meta: dict[str, str]) -> Network:
+    if not topology.links and topology.demands:
+        raise InputError("holds demands but no links. Give it with --demands, beside a network.")
+    factor = _convert(topology, meta)
+    topology.demands = [(source, target, amount * factor) for source, target, amount in topology.demands]
+    if bare := sum(not link.capacity for link in topology.links):
+        topology.notes.append(
+            f"Took the capacity of {counted(bare, 'link')} as unknown: none is installed (modules are for sale)."
+        )
+    topology.links = [link._replace(capacity=(link.capacity or 0) * factor or None) for link in topology.links]
+    if meta.get("coordinates") != "pixel":
+        topology.delays_from_positions()
+    return topology.network()
+
+
+def _parse_xml(source: Source) -> tuple[NetworkBuilder, dict[str, str]]:
+    root, topology = source.xml, NetworkBuilder(source.name)
+    meta = {entry.tag: (entry.text or "").strip() for entry in root.all("meta/*")}
+    for nodes in root.all("networkStructure/nodes"):
+        meta["coordinates"] = nodes.get("coordinatesType", "")
+        for node in nodes.all("node"):
+            places = [(at.number("x", -math.inf), at.number("y", -math.inf)) for at in node.all("coordinates")]
+            topology.add_node(node.line, node.word("id"), Node(node.word("id"), places[0] if places else None))
+    for link in root.all("networkStructure/links/link"):
+        capacity = sum(module.number("capacity") for module in link.all("preInstalledModule"))
+        topology.add_link(link.line, Link(link.word("source"), link.word("target"), capacity))
+    for demand in root.all("demands/demand"):
+        topology.add_demand(demand.line, demand.word("source"), demand.word("target"), demand.number("demandValue"))
+    return topology, meta
+
+
+def _parse_native(source: Source) -> tuple[NetworkBuilder, dict[str, str]]:
+    topology, meta = NetworkBuilder(source.name), {}
+    for section, line in _entries(source.text):
+        match section, line.words:
+            case "META", words:
+                key, _, value = " ".join(words).partition("=")
+                meta[key.strip().lower()] = value.strip()
+            case "NODES", [name] | [name, "(", ")"]:
+                topology.add_node(line.number, name, Node(name))
+            case "NODES", [name, "(", _, _, ")"]:
+                place = line.figure(2, "the longitude", -math.inf), line.figure(3, "the latitude", -math.inf)
+                topology.add_node(line.number, name, Node(name, place))
+            case "LINKS", [name, "(", a, b, ")", _, _, _, _, "(", *_, ")"]:
+                topology.add_link(line.number, Link(a, b, line.figure(5, f"the capacity of link {name}")))
+            case "DEMANDS", [name, "(", a, b, ")", _, _, _]:
+                topology.add_demand(line.number, a, b, line.figure(6, f"the value of demand {name}"))
+            case "NODES", _:
+                raise line.misfit("id ( longitude latitude )")
+            case "LINKS", _:
+                raise line.misfit("id ( source target ) capacity cost routing-cost set-up-cost ( modules )")
+            case "DEMANDS", _:
+                raise line.misfit("id ( source target ) routing-unit value hop-limit")
+    return topology, meta
+
+
+def _entries(text: str) -> Iterator[tuple[str, Line]]:
+    """Yield each line within a section, with the section's name."""
+    section, depth, seen = "", 0, set()
+    for line in lines(text.replace("(", " ( ").replace(")", " ) ")):
+        if depth == 0:
+            match line.words:
+                case [section, "("] | [section, "(", ")"]:
+                    depth = 3 - len(line.words)
+                    seen.add(section)
+                case [first, *_] if not first.startswith("?"):
+                    raise line.misfit("SECTION (")
+        elif depth == 1 and line.words == [")"]:
+            depth = 0
+        else:
+            if section == "ADMISSIBLE_PATHS":
+                depth += line.words.count("(") - line.words.count(")")
+            yield section, line
+    if depth:
+        raise line.error(f'the file ends inside the section {section}, before its ")".')
+    for section in ("NODES", "LINKS", "DEMANDS"):
+        if section not in seen:
+            raise InputError(f'has no section {section}. If it is not cut short, add an empty one: "{section} ( )".')

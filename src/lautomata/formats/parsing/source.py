@@ -1,0 +1,133 @@
+"""A file that is read once, and told apart by its content."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from lautomata._core.errors import InputError
+from lautomata._core.files import PathLike, check_size, decode, parse_json, read_bytes
+from lautomata.formats.parsing.tables import CsvHeader, find_header
+
+if TYPE_CHECKING:
+    from lautomata.formats.parsing.tree import Element
+
+
+class Format(NamedTuple):
+    """`reader` is `module.function` in this package, and is imported only when a file needs it."""
+
+    title: str
+    holds: Literal["a network", "a task graph", "demands", "edges"]
+    reader: str
+
+
+NODE_LINK = Format("node-link JSON", "a network", "networks.node_link.read")
+GML = Format("GML", "a network", "networks.gml.read")
+GRAPHML = Format("GraphML", "a network", "networks.graphml.read")
+SNDLIB_TEXT = Format("SNDlib text", "a network", "networks.sndlib.read_native")
+SNDLIB_XML = Format("SNDlib XML", "a network", "networks.sndlib.read_xml")
+REPETITA = Format("REPETITA", "a network", "networks.repetita.read")
+NET2PLAN = Format("Net2Plan", "a network", "networks.net2plan.read")
+LINK_TABLE = Format("CSV", "a network", "networks.tables.read_links")
+REPETITA_DEMANDS = Format("REPETITA", "demands", "networks.repetita.read_demands")
+DEMAND_TABLE = Format("CSV", "demands", "networks.tables.read_demands")
+MAPPING = Format("mapping JSON", "a task graph", "task_graphs.mapping_json.read")
+WFFORMAT = Format("WfFormat", "a task graph", "task_graphs.wfformat.read")
+DAGBENCH = Format("DAGBench", "a task graph", "task_graphs.dagbench.read")
+DAX = Format("Pegasus DAX", "a task graph", "task_graphs.dax.read")
+TGFF = Format("TGFF", "a task graph", "task_graphs.tgff.read")
+STG = Format("STG", "a task graph", "task_graphs.stg.read")
+DOT = Format("DOT", "a task graph", "task_graphs.dot.read")
+ETC = Format("ETC matrix", "a task graph", "task_graphs.etc.read")
+TASK_TABLE = Format("CSV", "a task graph", "task_graphs.tables.read")
+EDGE_TABLE = Format("CSV", "edges", "task_graphs.tables.with_edges")
+
+_BY_KEY = {"workflow": WFFORMAT, "task_graph": DAGBENCH, "tasks": MAPPING, "nodes": NODE_LINK}
+_BY_LINE = {  # in order: a DOT file may hold `graph [` too
+    r"\?SNDlib|NODES *\(": SNDLIB_TEXT,
+    r"NODES +\d+ *$": REPETITA,
+    r"DEMANDS +\d+ *$": REPETITA_DEMANDS,
+    r'(?i:(?:strict\s+)?(?:di)?graph)\b(?:[^\[{\n"]|"[^"\n]*+")*+\s*+\{': DOT,
+    r"graph\s*+\[": GML,
+    r"@\w+[ \t]+\d": TGFF,
+}
+
+
+class Source:
+    """A file's bytes, and what they are as text, JSON, XML or a table. Each is worked out when first asked for."""
+
+    def __init__(self, path: PathLike, data: bytes | None = None) -> None:
+        self.path = Path(path)
+        self.data = read_bytes(path) if data is None else data
+        self.name = self.path.stem.encode(errors="replace").decode()
+
+    @cached_property
+    def text(self) -> str:
+        return decode(self.data)
+
+    @cached_property
+    def json(self) -> Any:
+        return parse_json(self.data)
+
+    @cached_property
+    def xml(self) -> "Element":
+        from lautomata.formats.parsing.tree import parse_xml
+
+        return parse_xml(self.data)
+
+    @cached_property
+    def header(self) -> CsvHeader | None:
+        """The header of a table of links, demands or tasks, if the file holds one."""
+        return find_header(
+            self.text, lambda names: ("source" in names and "target" in names) or ("id" in names and len(names) > 1)
+        )
+
+    @cached_property
+    def format(self) -> Format | None:
+        """None for text of no known form, which may yet be a matrix of demands."""
+        first = self.data[:4096].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
+        suffix = self.path.suffix.lower()
+        if not first and len(self.data) < 4096:
+            raise InputError("is empty.")
+        if suffix == ".toml":
+            raise InputError("is TOML, which holds a trade, a study or a scenario. Use `trade`, `study` or --scenario.")
+        if suffix not in (".csv", ".tsv"):
+            if first == b"<":
+                return self._xml_format()
+            if first in (b"{", b"[") or suffix == ".json":
+                return self._json_format()
+            if found := self._text_format():
+                return found
+        if self.header is None:
+            return None
+        if "source" not in self.header.names or "target" not in self.header.names:
+            return TASK_TABLE
+        by_column = {"capacity": LINK_TABLE, "demand": DEMAND_TABLE, "size": EDGE_TABLE}
+        return next((found for column, found in by_column.items() if column in self.header.names), LINK_TABLE)
+
+    def _json_format(self) -> Format:
+        if b'"workflow"' not in self.data:  # the exact limits come later; this spares parsing what is far past them
+            check_size("nodes or tasks", self.data.count(b'"id"') - self.data.count(b'"source"'), 250_000)
+        keys = {key.strip().lower() for key in self.json} if isinstance(self.json, dict) else set()
+        for key, found in _BY_KEY.items():
+            if key in keys:
+                return found
+        raise InputError('the top level must be an object with "nodes", "tasks", "workflow" or "task_graph".')
+
+    def _xml_format(self) -> Format:
+        root = self.xml
+        if root.tag == "network":
+            return SNDLIB_XML if {"networkStructure", "demands"} & {child.tag for child in root} else NET2PLAN
+        if root.tag not in ("graphml", "adag"):
+            raise root.error(f"the root element is <{root.tag}>, but must be <graphml>, <network> or <adag>.")
+        return GRAPHML if root.tag == "graphml" else DAX
+
+    def _text_format(self) -> Format | None:
+        head = re.sub(r"(?m)^[ \t]*+(?:#.*)?", "", self.text[:100_000])
+        head = re.sub(r"\n+", "\n", head).lstrip()
+        for pattern, found in _BY_LINE.items():
+            if re.search(rf"(?m)^(?:{pattern})", head):
+                return found
+        if re.match(r"\d++[ \t]*+(?:#.*+)?\n\d++[ \t]++\S++[ \t]++\d", head):
+            return STG
+        return ETC if re.match(r"[-+.\d][-+.\deE \t]*+(?:\n|$)", head) else None

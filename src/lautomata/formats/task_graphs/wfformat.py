@@ -1,0 +1,121 @@
+"""WfCommons' WfFormat, versions 1.0 to 1.5."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field
+
+from lautomata._core.errors import InputError, check_name
+from lautomata._core.schemas import validated
+from lautomata._core.wording import counted
+from lautomata.formats.parsing.source import Source
+from lautomata.formats.task_graphs.workflow import WorkflowJob, workflow
+from lautomata.mapping.model.problem import MAX_TASKS, MappingProblem, Task
+
+_VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5")
+# The old schemas say that `size` is in KB, but their files hold bytes.
+_Size = Annotated[float, Field(ge=0, validation_alias=AliasChoices("sizeInBytes", "size"))]
+_Seconds = Annotated[float, Field(validation_alias=AliasChoices("runtimeInSeconds", "runtime"))]
+_Cores = Annotated[float | None, Field(validation_alias=AliasChoices("coreCount", "cores"))]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+
+class _Use(_Record):
+    name: str
+    link: Literal["input", "output"]
+    size: _Size
+
+
+class _OldTask(_Record):
+    name: str
+    seconds: _Seconds
+    cores: _Cores = None
+    parents: list[str] = []
+    children: list[str] = []
+    files: list[_Use] = []
+
+
+class _OldFile(_Record):
+    tasks: list[_OldTask] = Field(
+        max_length=MAX_TASKS,
+        validation_alias=AliasChoices(AliasPath("workflow", "tasks"), AliasPath("workflow", "jobs")),
+    )
+
+
+class _WorkflowTask(_Record):
+    id: str
+    parents: list[str] = []
+    children: list[str] = []
+    reads: list[str] = Field([], validation_alias="inputFiles")
+    writes: list[str] = Field([], validation_alias="outputFiles")
+
+
+class _Data(_Record):
+    id: str
+    size: _Size
+
+
+class _TaskExecution(_Record):
+    id: str
+    seconds: _Seconds
+    cores: _Cores = None
+
+
+class _WorkflowFile(_Record):
+    tasks: list[_WorkflowTask] = Field(
+        max_length=MAX_TASKS, validation_alias=AliasPath("workflow", "specification", "tasks")
+    )
+    files: list[_Data] = Field([], validation_alias=AliasPath("workflow", "specification", "files"))
+    runs: list[_TaskExecution] = Field(validation_alias=AliasPath("workflow", "execution", "tasks"))
+
+
+def read(source: Source) -> MappingProblem:
+    version = check_name("schemaVersion", str(source.json.get("schemaVersion", "")), _VERSIONS)
+    jobs, children = _jobs(source.json) if version == "1.5" else _old_jobs(source.json)
+    notes = []
+    if b'"machines"' in source.data:
+        notes.append("Ignored the machines in the file: they record where the trace ran, and are no platform.")
+    # `children` should only repeat `parents`.
+    by_name = {job.task.name: job for job in jobs}
+    listed = {(parent, job.task.name) for job in jobs for parent in job.parents}
+    pairs = ((job.task.name, child) for job, names in zip(jobs, children, strict=True) for child in names)
+    if extra := [pair for pair in pairs if pair not in listed]:
+        notes.append(f'Added {counted(len(extra), "edge")} that only "children" lists.')
+    for parent, child in extra:
+        by_name[check_name(f'child of task "{parent}",', child, by_name)].parents.append(parent)
+    return workflow(jobs, source.name, notes)
+
+
+def _old_jobs(data: Any) -> tuple[list[WorkflowJob], list[list[str]]]:
+    tasks = validated(_OldFile, data).tasks
+    jobs = [
+        WorkflowJob(
+            Task(task.name, task.seconds),
+            task.parents,
+            {use.name: use.size for use in task.files if use.link == "input"},
+            {use.name: use.size for use in task.files if use.link == "output"},
+            task.cores or 1,
+        )
+        for task in tasks
+    ]
+    return jobs, [task.children for task in tasks]
+
+
+def _jobs(data: Any) -> tuple[list[WorkflowJob], list[list[str]]]:
+    file = validated(_WorkflowFile, data)
+    sizes = {entry.id: entry.size for entry in file.files}
+    runs = {run.id: run for run in file.runs}
+    jobs = []
+    for task in file.tasks:
+        if (run := runs.get(task.id)) is None:
+            raise InputError(f'task "{task.id}" has no run time. Add it to workflow.execution.tasks.')
+        try:
+            reads, writes = ({name: sizes[name] for name in names} for names in (task.reads, task.writes))
+        except KeyError as error:
+            raise InputError(
+                f'task "{task.id}" uses the file "{error.args[0]}", which workflow.specification.files lacks.'
+            ) from None
+        jobs.append(WorkflowJob(Task(task.id, run.seconds), task.parents, reads, writes, run.cores or 1))
+    return jobs, [task.children for task in file.tasks]

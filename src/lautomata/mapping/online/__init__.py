@@ -1,0 +1,1 @@
+"""Mapping while costs are unknown, or machines change."""

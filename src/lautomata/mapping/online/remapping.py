@@ -1,0 +1,176 @@
+"""Scheduling again when machines fail, slow down or are added."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from lautomata._core.compiling import Bools, Floats
+from lautomata._core.errors import InputError, check_kind, check_name, check_number, refuse_idle
+from lautomata._core.estimates import settle_seed
+from lautomata._core.parallel import Progress
+from lautomata.mapping.model.graph import Schedule, TaskGraph, flatten
+from lautomata.mapping.model.machines import Machine, describe_machines
+from lautomata.mapping.model.problem import MappingProblem, Task
+from lautomata.mapping.result import MappingResult
+from lautomata.mapping.scheduling.bounds import metric_bounds
+from lautomata.mapping.scheduling.heuristics import build, by_priority, heft
+from lautomata.mapping.scheduling.objective import Minimize, Objective
+from lautomata.mapping.scheduling.own_metric import Metric
+from lautomata.mapping.scheduling.placing import EARLIEST
+from lautomata.mapping.solvers.budget import Budget
+from lautomata.mapping.solvers.search import LEARNING, search
+from lautomata.mapping.solving import conclude, good_enough, repeating
+
+
+def remap(
+    result: MappingResult,
+    *,
+    at: float | None = None,
+    fail: str | Iterable[str] = (),
+    slow: Mapping[str, float] | None = None,
+    add: str | Iterable[Machine] = (),
+    like: str | None = None,
+    move_cost: float = 0.0,
+    minimize: Minimize | None = None,
+    limits: Mapping[str, float] | None = None,
+    metrics: Mapping[str, Metric] | None = None,
+    time: float | None = None,
+    iterations: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> MappingResult:
+    """Return a new schedule for what is left of `result` when, at time `at`, its machines change.
+
+    Tasks that have started stay as they are, except that one running on a machine that `fail`s starts again elsewhere.
+    Tasks on a `slow` machine take that factor longer from then on. Machines to `add` copy the times and links of the
+    one they are `like`, scaled by their speed. Each task moved adds `move_cost` to the cost, so with 0.01 a move must
+    gain 1%. The search goes on from the old schedule and probabilities, by default with the old weights and limits.
+
+    >>> from lautomata.mapping import example, solve
+    >>> before = solve(example("radar"), "heft")
+    >>> after = remap(before, at=20, fail="gpu", iterations=2_000, seed=1)
+    >>> [slot.task for slot in after.schedule if slot.machine == "gpu" and slot.end > 20]
+    []
+    """
+    earliest = check_kind("the result", result, MappingResult, "Pass what solve returned.").settings.get("at", 0.0)
+    at, budget = check_number("at", earliest if at is None else at, earliest), Budget.checked(time, iterations)
+    fail, slow = [fail] if isinstance(fail, str) else list(fail), dict(slow or {})
+    added = describe_machines(add) if isinstance(add, str) else list(add)
+    if not added:
+        refuse_idle("unless machines are added", like=like)
+    # Automata that were frozen stay so, and those of this solver keep their step.
+    inherited = {key: result.settings[key] for key in ("learning", "a") if key in result.settings}
+    if result.settings.get("solver") != "automata":
+        inherited.pop("a", None)
+    old = _plan_of(result)
+    problem, kept = _changed(_with_added(result.problem, added, like), old, at, fail, slow)
+    graph = _from_moment(flatten(problem), old, kept, at)
+    first, stays = heft(graph), np.isfinite(graph.times[np.arange(len(kept)), old.machine])
+    carried = build(
+        graph, by_priority(graph.ahead, old.start.max() - old.start), np.where(stays, old.machine, EARLIEST)
+    )
+    minimize = result.settings["minimize"] if minimize is None else minimize
+    limits = result.settings["limits"] if limits is None else limits
+    objective = Objective(problem, graph, first, minimize, limits, metrics, old.machine, move_cost)
+    bounds, seed = metric_bounds(objective), settle_seed(seed)
+    found = search(
+        objective,
+        [carried, first],
+        budget,
+        seed=seed,
+        enough=good_enough(objective, bounds),
+        learning=inherited.get("a", LEARNING) if inherited.get("learning", True) else 0.0,
+        probabilities=_inherited(result.probabilities, np.isfinite(graph.times)),
+        jobs=jobs,
+        progress=progress,
+    )
+    changes = {"at": at, "fail": fail, "slow": slow, "add": [m._asdict() for m in added], "like": like}
+    settings = {
+        "solver": "automata",
+        "seed": seed,
+        **repeating(budget, found),
+        **inherited,
+        **changes,
+        "move_cost": move_cost,
+    }
+    if at >= result.makespan:
+        problem = replace(problem, notes=(*problem.notes, "The machines change only after the last task has ended."))
+    return conclude(problem, objective, found, objective.values(first), bounds, settings)
+
+
+def _plan_of(result: MappingResult) -> Schedule:
+    slots = sorted(result.schedule, key=lambda slot: result.problem.task_number[slot.task])
+    machine = np.array([result.problem.machine_number[slot.machine] for slot in slots])
+    return Schedule(
+        machine, np.array([s.start for s in slots]), np.array([s.end for s in slots]), np.arange(len(slots))
+    )
+
+
+def _with_added(problem: MappingProblem, added: list[Machine], like: str | None) -> MappingProblem:
+    if not added:
+        return problem
+    count = len(problem.machines)
+    if like is None and (isinstance(problem.bandwidth, tuple) or any(t.time is not None for t in problem.tasks)):
+        raise InputError("times or links are given machine by machine, so say which machine the new ones are `like`.")
+    tasks, bandwidth = problem.tasks, np.array(problem.bandwidth)
+    if like is not None:
+        model = problem.machine_number[check_name("machine", like, problem.machine_number)]
+        speeds = [check_number(f'the speed of machine "{m.name}"', m.speed, above=True) for m in added]
+        times = np.hstack([problem.times, problem.times[:, [model]] / speeds])
+        times[[task.pin is not None for task in tasks], count:] = np.inf
+        tasks = _timed(problem, times)
+        if bandwidth.ndim:
+            rows = [*range(count), *[model] * len(added)]
+            fastest = bandwidth[model].max() or 1.0  # between the model and its copies
+            bandwidth = np.where(np.equal.outer(rows, rows), fastest, bandwidth[np.ix_(rows, rows)])
+    return replace(problem, tasks=tasks).with_machines([*problem.machines, *added], bandwidth.tolist())
+
+
+def _changed(
+    problem: MappingProblem, old: Schedule, at: float, fail: list[str], slow: dict[str, float]
+) -> tuple[MappingProblem, Bools]:
+    """Return the problem with its new times, and which tasks stay as they are."""
+    number, tasks = problem.machine_number, np.arange(len(problem.tasks))
+    factor = np.ones(len(number))
+    for name, by in slow.items():
+        factor[number[check_name("machine", name, number)]] = check_number(f'slow["{name}"]', by, 1e-9, 1e9)
+    failed = np.isin(np.arange(len(number)), [number[check_name("machine", name, number)] for name in fail])
+    kept = (old.start < at) & ~(failed[old.machine] & (old.end > at))
+    times = np.where(failed, np.inf, problem.times * factor)
+    stretched = problem.times[tasks, old.machine] + np.maximum(old.end - at, 0.0) * (factor[old.machine] - 1)
+    times[tasks[kept], old.machine[kept]] = stretched[kept]
+    if factor.min() == factor.max() == 1 and not fail:
+        return problem, kept
+    return replace(problem, tasks=_timed(problem, times)).with_machines(), kept
+
+
+def _timed(problem: MappingProblem, times: Floats) -> tuple[Task, ...]:
+    rows = np.where(np.isinf(times), np.array(None), times).tolist()
+    return tuple(task._replace(work=None, time=tuple(row)) for task, row in zip(problem.tasks, rows, strict=True))
+
+
+def _from_moment(graph: TaskGraph, old: Schedule, kept: Bools, at: float) -> TaskGraph:
+    """Tie the `kept` tasks to their places, and release the others only when they could really start."""
+    side, machines = graph.ahead, np.arange(graph.times.shape[1])
+    elsewhere = old.machine[:, None] != machines
+    times = np.where(kept[:, None] & elsewhere, np.inf, graph.times)
+    free = np.full(len(machines), at)
+    np.maximum.at(free, old.machine[kept], old.start[kept] + times[kept, old.machine[kept]])
+    release = np.where(kept[:, None], old.start[:, None], free)
+    # Data for a task that moves cannot have been sent ahead of the change.
+    child = np.repeat(np.arange(len(kept)), np.diff(side.first))
+    for edge in np.flatnonzero(kept[side.parent] & ~kept[child]):
+        task, resent = child[edge], at + side.size[edge] * side.delay[old.machine[side.parent[edge]]]
+        np.maximum(release[task], resent, out=release[task], where=elsewhere[task])
+    return TaskGraph(times, side._replace(release=release), graph.mirror)
+
+
+def _inherited(old: Floats | None, allowed: Bools) -> Floats:
+    """Return the old probabilities over the machines now allowed. A new machine starts with an even share."""
+    p = np.full(allowed.shape, 1 / allowed.shape[1])
+    if old is not None:
+        p[:, : old.shape[1]] = np.maximum(old, 0.1 / allowed.shape[1])
+    inherited: Floats = p * allowed / (p * allowed).sum(axis=1, keepdims=True)
+    return inherited

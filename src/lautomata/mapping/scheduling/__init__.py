@@ -1,0 +1,1 @@
+"""Building one schedule, and measuring it."""

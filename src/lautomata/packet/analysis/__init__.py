@@ -1,0 +1,1 @@
+"""Results, the static optimum, and the time to settle."""

@@ -1,0 +1,1 @@
+"""The simulator of packets, and what it asks of a policy."""

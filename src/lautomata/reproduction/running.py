@@ -1,0 +1,83 @@
+"""`reproduce`: runs the thesis's experiments, and reports them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+from lautomata._core.errors import InputError, check_name
+from lautomata._core.estimates import settle_seed
+from lautomata._core.parallel import Progress, count_jobs
+from lautomata._core.summary import Reportable, Summary, Table, plain
+from lautomata.reproduction.experiments import EXPERIMENTS, Finding
+
+
+@dataclass(frozen=True, eq=False)
+class Reproduction(Reportable):
+    """Each experiment's finding, by name."""
+
+    experiments: Mapping[str, Finding]
+    settings: Mapping[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = [{"name": name, **vars(found), "holds": found.holds} for name, found in self.experiments.items()]
+        return {"experiments": plain(rows), "settings": plain(self.settings)}
+
+    def heading(self) -> str:
+        return "The thesis's experiments"
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        columns = ("title", "figure", "theory", "expected", "tolerance", "measured", "holds")
+        for name, found in self.experiments.items():
+            yield {"name": name} | {column: getattr(found, column) for column in columns}
+
+    def summary(self) -> Summary:
+        found = self.experiments.items()
+        figures = [
+            [name, each.figure, f"{each.theory:.4f}", f"{each.expected:.4f}", f"{each.measured:.4f}", _yes(each.holds)]
+            for name, each in found
+        ]
+        context = [
+            [name, each.title, ", ".join(f"{label} {value:.4f}" for label, value in each.beside.items())]
+            for name, each in found
+        ]
+        header = ["name", "figure", "theory", "expected", "measured", "holds"]
+        failed = [name for name, each in found if not each.holds]
+        return Summary(
+            f"Outside tolerance: {', '.join(failed)}." if failed else "Every measurement is within its tolerance.",
+            [
+                Table(f"Theory and measurement (seed {self.settings['seed']})", header, figures, labels=2),
+                Table("Experiments", ["name", "experiment", "other figures"], context, labels=3),
+            ],
+            ['"theory" is the limit, and "expected" the value for runs of this length.'],
+        )
+
+
+def reproduce(
+    experiment: str | Sequence[str] | None = None,
+    *,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Reproduction:
+    """Run the experiments named, or all of them.
+
+    >>> finding = reproduce("3", seed=1).experiments["3"]
+    >>> round(finding.theory, 4), finding.holds
+    (0.7257, True)
+    """
+    wanted = [experiment] if isinstance(experiment, str) else EXPERIMENTS if experiment is None else experiment
+    names = list(dict.fromkeys(check_name("experiment", name, EXPERIMENTS) for name in wanted))
+    if not names:
+        raise InputError("the list of experiments is empty. Name one, or leave it out to run them all.")
+    seed, jobs = settle_seed(seed), count_jobs(jobs)
+    findings = {}
+    for name in names:
+        findings[name] = EXPERIMENTS[name](seed, jobs)
+        if progress:
+            progress(len(findings) / len(names))
+    return Reproduction(MappingProxyType(findings), MappingProxyType({"experiment": names, "seed": seed}))
+
+
+def _yes(holds: bool) -> str:
+    return "yes" if holds else "NO"

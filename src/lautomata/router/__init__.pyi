@@ -1,0 +1,1 @@
+from .router import NoChoiceError as NoChoiceError, Router as Router, Ticket as Ticket

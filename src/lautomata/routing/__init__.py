@@ -1,0 +1,1 @@
+"""What the simulators share: options, runs, results and figures."""

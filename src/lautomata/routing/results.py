@@ -1,0 +1,314 @@
+"""The parts of a routing result, and of its tables, that are the same for calls and packets."""
+
+import math
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from lautomata._core.compiling import Floats, Ints
+from lautomata._core.errors import check_name
+from lautomata._core.estimates import UNSEEN, Estimate, Estimates, estimates, widened
+from lautomata._core.summary import Chart, Reportable, Summary, Table, plain
+from lautomata._core.wording import counted, percent, seconds
+from lautomata.network.model import Network
+from lautomata.routing.recovery import Recovery, recoveries
+from lautomata.routing.runs.measurements import Measurements
+from lautomata.routing.runs.plan import RunPlan
+
+MAX_LISTED = 5_000
+"""JSON lists at most so many pairs for a policy: the worst."""
+MOST_TABLED = 10
+NOT_SETTLED = "not yet settled"
+
+
+class UnsettledWarning(UserWarning):
+    """A run ended before a policy had reached its steady state, or before its figure was as precise as asked."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RoutingResult(Reportable):
+    """How one policy fared."""
+
+    policy: str
+    measured: Measurements
+    settings: Mapping[str, Any]
+    headline: ClassVar[tuple[str, ...]]
+    """The figures that say how well it did. The first is the share lost."""
+
+    @abstractmethod
+    def _alone(self) -> Reportable:
+        """Return a comparison of this policy only."""
+
+    def summary(self) -> Summary:
+        return self._alone().summary()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._alone().to_dict()
+
+    def heading(self) -> str:
+        return self._alone().heading()
+
+    def details(self) -> list[Table]:
+        return self._alone().details()
+
+    def charts(self) -> Iterator[Chart]:
+        return self._alone().charts()
+
+    def records(self) -> list[dict[str, Any]]:
+        return [{"policy": self.policy, **self.measured.figures, **self.measured.totals, "settled": self.settled}]
+
+    @property
+    def plan(self) -> RunPlan:
+        return self.measured.plan
+
+    @property
+    def settled(self) -> bool:
+        """Whether measuring started in the steady state. If not, the figures describe this run and no other."""
+        return self.measured.settled
+
+    @property
+    def warmup(self) -> int:
+        """The calls or packets that this policy met before measuring started."""
+        return self.measured.warmup
+
+    @property
+    def network(self) -> Network:
+        """The network as it was simulated: converted, filled in and loaded."""
+        return self.plan.network
+
+    @property
+    def times(self) -> Floats:
+        """The edges of the stretches in `series`, in seconds."""
+        return self.plan.edges
+
+    @property
+    def series(self) -> Mapping[str, Estimates]:
+        """Each main figure over time."""
+        return self.measured.series
+
+    @property
+    def link_utilisation(self) -> Estimates:
+        return self.measured.breakdown["link_utilisation"]
+
+    @property
+    def pair_losses(self) -> Estimates:
+        """The share lost by each of the network's pairs."""
+        return self.measured.breakdown[f"pair_{self.headline[0]}"]
+
+    def recoveries(self, figure: str | None = None) -> tuple[Recovery, ...]:
+        """Return how a figure, by default the share lost, answered each event."""
+        return recoveries(self.measured, check_name("figure", figure or self.headline[0], self.series))
+
+    def probabilities(self, node: str, destination: str) -> dict[str, float]:
+        """Return what a node had learned about a destination by the end of the first replication."""
+        assert self.measured.simulation is not None
+        return self.measured.simulation.probabilities(node, destination)
+
+    def minus(self, other: "RoutingResult", figure: str) -> Estimate:
+        """Return the difference from another policy, replication by replication, since both met the same traffic."""
+        gaps = np.subtract(self.measured.samples[figure], other.measured.samples[figure])[:, None]
+        theirs, ours = (UNSEEN * each.measured.clusters.get(figure, 0.0) for each in (other, self))
+        return widened(estimates(gaps), theirs, ours)[0]
+
+    def worded(self, figure: str, words: Callable[[Estimate | float], str]) -> str:
+        """Word a figure for a table. Until the run has settled, an interval would mislead."""
+        found = self.measured.figures[figure]
+        return words(found) if self.settled or math.isnan(found.mean) else f"{words(found.mean)} ({NOT_SETTLED})"
+
+    def doubts(self) -> list[str]:
+        """Return a note if the run has not settled, or is less precise than was asked."""
+        plan, main = self.plan, self.plan.pace.headline[-1]
+        if self.settled:
+            reached, wanted = self.measured.figures[main].precision, plan.given.precision
+            if wanted is None or reached <= wanted:
+                return []
+            known = f"is known to {reached:.2%}" if reached < math.inf else "is too rare to measure"
+            return [f"The {main} under {self.policy} {known}. A precision of {100 * wanted:g}% is past the budget."]
+        cause = "its figures were still drifting"
+        if needs := self.measured.warmup_needs:
+            cause = f"it needs about {float(f'{max(needs):.2g}'):,.0f}"
+        budget = f" The budget is {plan.pace.budget:,}." if plan.given.warmup is None else ""
+        remedy = "Give a longer --warmup." if budget else "Raise --warmup, or leave it out."
+        return [
+            f"{self.policy} has not reached its steady state. The warm-up of {self.warmup:,} {plan.pace.unit} is too "
+            f"short: {cause}.{budget} {remedy}"
+        ]
+
+    def worst_pairs(self, most: int) -> Ints:
+        """Return the numbers of the pairs that lost most traffic, worst first."""
+        return np.argsort(-np.nan_to_num(self.pair_losses.mean * self.network.demand), kind="stable")[:most]
+
+    def row(self) -> dict[str, Any]:
+        """Return this policy's entry in the JSON."""
+        network, measured, listed = self.network, self.measured, np.sort(self.worst_pairs(MAX_LISTED))
+
+        def columns(prefix: str, ends: Ints, rows: Any) -> dict[str, Any]:
+            named = {side: [network.nodes[node] for node in ends[rows, end]] for end, side in enumerate(_SIDES)}
+            return named | {
+                name.removeprefix(prefix): {end: values[rows] for end, values in vars(figures).items()}
+                for name, figures in measured.breakdown.items()
+                if name.startswith(prefix)
+            }
+
+        return {
+            "policy": self.policy,
+            **measured.figures,
+            **measured.totals,
+            "warmup": self.warmup,
+            "settled": self.settled,
+            "recoveries": {name: [asdict(each) for each in self.recoveries(name)] for name in self.headline},
+            "series": {"times": self.times, **measured.series},
+            "links": columns("link_", network.links, slice(None)),
+            "pairs": columns("pair_", network.pairs, listed) | {"demand": network.demand[listed]},
+            "learning": {"node": self.plan.watched[0], "destination": self.plan.watched[1], "ways": measured.learning},
+        }
+
+    def __repr__(self) -> str:
+        figures = ", ".join(f"{name} {self.measured.figures[name]}" for name in self.headline)
+        return f"<Result of {self.policy}: {figures}{'' if self.settled else f', {NOT_SETTLED}'}>"
+
+
+_SIDES = ("source", "target")
+R = TypeVar("R", bound=RoutingResult)
+
+
+@dataclass(frozen=True, eq=False)
+class RoutingComparison(Reportable, Generic[R]):
+    """Policies that met the same traffic. Index it by a policy's name, or iterate over its results."""
+
+    results: tuple[R, ...]
+
+    def __iter__(self) -> Iterator[R]:
+        return iter(self.results)
+
+    def __getitem__(self, policy: str) -> R:
+        by_name = {result.policy: result for result in self.results}
+        return by_name[check_name("policy", policy, by_name)]
+
+    @property
+    def plan(self) -> RunPlan:
+        return self.results[0].plan
+
+    @property
+    def network(self) -> Network:
+        return self.plan.network
+
+    @cached_property
+    def settings(self) -> Mapping[str, Any]:  # type: ignore[override]
+        return self.results[0].settings
+
+    def heading(self) -> str:
+        return f"Routing {self.plan.pace.unit} on {self.network.name}"
+
+    def records(self) -> list[dict[str, Any]]:
+        return [record for result in self for record in result.records()]
+
+    def worst_pairs(self) -> Ints:
+        """Return the numbers of the few pairs that lost most traffic under any policy, worst first."""
+        lost = np.nan_to_num([result.pair_losses.mean for result in self]).max(axis=0) * self.network.demand
+        return np.argsort(-lost, kind="stable")[:MOST_TABLED]
+
+    def details(self) -> list[Table]:
+        """Return the worst pairs, the busiest links, and what the watched node learned."""
+        network, names = self.network, [result.policy for result in self]
+        loads = np.nan_to_num([result.link_utilisation.mean for result in self]).max(axis=0)
+        busiest = np.argsort(-loads, kind="stable")[:MOST_TABLED]
+        pairs = [
+            [network.label(network.pairs[pair]), *(percent(result.pair_losses.mean[pair]) for result in self)]
+            for pair in self.worst_pairs()
+        ]
+        links = [
+            [network.label(network.links[link]), *(percent(result.link_utilisation.mean[link]) for result in self)]
+            for link in busiest
+        ]
+        learned = [
+            [result.policy, way, f"{p:.3f}"]
+            for result in self
+            for way, p in sorted(result.probabilities(*self.plan.watched).items(), key=lambda item: -item[1])
+        ]
+        tables = [
+            Table(f"Share of {self.plan.pace.unit} lost by the pairs that lose most", ["pair", *names], pairs),
+            Table("Utilisation of the busiest links", ["link", *names], links),
+            Table("Learned at {} for {}".format(*self.plan.watched), ["policy", "way", "probability"], learned, 2),
+        ]
+        return [table for table in tables if table.rows]
+
+    def _title(self) -> str:
+        plan, network = self.plan, self.network
+        size = f"{plan.count:,} {plan.pace.unit}" if plan.count else seconds(plan.duration)
+        return (
+            f"{network.name}: {len(network.nodes):,} nodes, {counted(len(network.links), 'link')}. "
+            f"{plan.replications} x {size}, seed {plan.seed}{', 95% intervals' * (plan.replications > 1)}"
+        )
+
+    def warn_of_doubts(self) -> None:
+        """Tell a program that reads the figures, and not the summary, of any that it should not trust."""
+        for result in self:
+            for doubt in result.doubts():
+                warnings.warn(doubt, UnsettledWarning, stacklevel=3)
+
+    def _with_caveat(self, finding: str) -> str:
+        unsettled = [result.policy for result in self if not result.settled]
+        return (
+            f"The steady state was not reached under {', '.join(unsettled)}. So far: {finding}"
+            if unsettled
+            else finding
+        )
+
+    def _settling_notes(self) -> list[str]:
+        notes = [doubt for result in self for doubt in result.doubts()]
+        plan = self.plan
+        if longer := [f"{r.warmup:,} for {r.policy}" for r in self if r.settled and r.warmup > plan.warmup]:
+            notes.append(f"To settle, the warm-up grew from {plan.warmup:,} {plan.pace.unit} to {', '.join(longer)}.")
+        return notes + self._level_notes()
+
+    def _level_notes(self) -> list[str]:
+        levels = [each for result in self for figure in result.headline for each in result.recoveries(figure)]
+        if all(each.steady_before and each.steady_after for each in levels):
+            return []
+        return [f'A level is "{NOT_SETTLED}" if it was still moving. Give a longer --duration, or longer events.']
+
+    def _unconnected_notes(self) -> list[str]:
+        stranded = np.flatnonzero(~self.plan.topology.connected())
+        if not len(stranded):
+            return []
+        share = self.network.demand[stranded].sum() / self.network.demand.sum()
+        example = self.network.label(self.network.pairs[stranded[0]])
+        return [
+            f"The nodes of {counted(len(stranded), 'demand')}, such as {example}, are not connected. "
+            f"That is {percent(share)} of the traffic, which counts as lost."
+        ]
+
+    def _dict(self, notes: Sequence[str], **more: Any) -> dict[str, Any]:
+        network = self.network
+        size = {"name": network.name, "nodes": len(network.nodes), "links": len(network.links)}
+        whole = {
+            "network": size | {"pairs": len(network.pairs), "demand": float(network.demand.sum())},
+            "results": [result.row() for result in self],
+            **more,
+            "settings": self.settings,
+            "notes": list(notes),
+        }
+        return dict(plain(whole))
+
+
+def settling_time(recovery: Recovery) -> str:
+    return "not in the run" if recovery.seconds is None else seconds(recovery.seconds)
+
+
+def verdict(best: RoutingResult, rival: RoutingResult, figure: str) -> str:
+    """Say how the best policy's figure compares with the next one's, and whether the gap could be noise."""
+    ours, theirs, gap = (
+        best.measured.figures[figure].mean,
+        rival.measured.figures[figure].mean,
+        best.minus(rival, figure),
+    )
+    if ours == theirs or math.isnan(theirs):
+        return f"the same as {rival.policy}"
+    doubt = ", in a single replication" if gap.high is None else ", a gap within the noise" if gap.high >= 0 else ""
+    return f"{ours / theirs:.2f} times {rival.policy}'s{doubt}"

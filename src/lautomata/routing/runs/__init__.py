@@ -1,0 +1,1 @@
+"""How long a run lasts, its replications, and whether it has settled."""

@@ -1,0 +1,168 @@
+"""One replication of one policy: its warm-up, its measurement, and what it shows of its own settling."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from lautomata._core.compiling import Floats
+from lautomata._core.estimates import stream
+from lautomata.network.scenario import Conditions, conditions_at
+from lautomata.routing.runs.plan import RunPlan
+from lautomata.routing.simulator import EXTRA_TRAFFIC, TRAFFIC, UNLIMITED, Simulator, Tally, difference
+
+WARMUP_BATCHES = 10
+
+Pulse = Callable[[int], None]
+"""Told how many arrived in each slice of a run."""
+
+
+class Relaxation(NamedTuple):
+    """How many seconds a network under a policy needs, in unchanging conditions, for each of these."""
+
+    queues: float = 0.0
+    """To fill its buffers, or its trunk groups."""
+    rerouting: float = 0.0
+    """To move traffic off crowded links."""
+    converging: float = 0.0
+    """To forget how it started, where links stay crowded."""
+    measuring: float = 0.0
+    """To go through its slowest swings often enough for a mean."""
+
+    @property
+    def for_a_figure(self) -> tuple[float, float, float]:
+        """The times that the warm-up must cover."""
+        return self.queues, self.rerouting, self.converging
+
+    @property
+    def for_a_level(self) -> tuple[float, float]:
+        """The times that a level around an event must wait for. Having no interval, it need not be as exact."""
+        return self.queues, self.rerouting
+
+
+class Observation(NamedTuple):
+    """What a simulator counted in some seconds."""
+
+    tally: Tally
+    seconds: float
+
+
+class RelaxationModel(Protocol):
+    def __call__(self, conditions: Conditions, observed: Observation | None = None) -> Relaxation: ...
+
+
+class Contender(NamedTuple):
+    """A policy on a network: what makes its simulator for a seed and a replication, and how long it needs to settle."""
+
+    start: Callable[[int, int], Simulator]
+    relaxation: RelaxationModel
+    unpredictable: bool
+    """Whether it adapts at a pace that `relaxation` does not know, so that only its figures can tell."""
+
+
+class ReplicationRecord(NamedTuple):
+    figures: dict[str, float]
+    series: list[dict[str, float]]
+    arrivals: list[int]
+    """In each stretch of the series."""
+    breakdown: dict[str, Floats]
+    cluster: float
+    late_warmup: list[dict[str, float]]
+    """The figures in equal batches of the second half of the warm-up."""
+    warmup_relaxation: Relaxation
+    span_relaxations: list[Relaxation]
+    """As judged from the second half of each of the plan's spans."""
+    learning: list[dict[str, float]]
+    counts: dict[str, int]
+    simulation: Simulator | None
+
+
+def run_replication(
+    plan: RunPlan, contender: Contender, warmup: int, replication: int, pulse: Pulse
+) -> ReplicationRecord:
+    """Warm a policy up with so many arrivals, and measure it. Only the first replication keeps what was learned."""
+    simulator, first = contender.start(plan.seed, replication), replication == 0
+    if plan.events:
+        simulator.change(conditions_at(plan.network, plan.events, -1.0))
+    late_warmup, warmup_relaxation = _warm_up(plan, contender, simulator, warmup, replication, pulse)
+    origin, left, moments = simulator.clock, plan.count or UNLIMITED, set(plan.moments if plan.events else ())
+    span_ends = {end for _, end in plan.spans}
+    span_middles = {plan.edges[late_stretches(plan, *span).start] for span in plan.spans}
+    before = simulator.tally()
+    baseline, middle = before | simulator.pair_tally(), Observation(before, origin)
+    series, arrivals, relaxations, learning = [], [], [], []
+    for start, end in pairwise(plan.edges.tolist()):
+        began = simulator.clock
+        if start in moments and left:
+            simulator.change(conditions_at(plan.network, plan.events, start))
+        if start in span_middles:
+            middle = Observation(before, began)
+        arrivals.append(simulator.run(math.inf if plan.count and end == plan.duration else origin + end, left, pulse))
+        left -= arrivals[-1]
+        after = simulator.tally()
+        series.append(simulator.figures_of(difference(after, before), simulator.clock - began))
+        before = after
+        if end in span_ends:
+            observed = Observation(difference(after, middle.tally), simulator.clock - middle.seconds)
+            relaxations.append(contender.relaxation(simulator.conditions, observed))
+        if first:
+            learning.append(simulator.probabilities(*plan.watched))
+    whole, seconds = difference(before | simulator.pair_tally(), baseline), simulator.clock - origin
+    return ReplicationRecord(
+        figures=simulator.figures_of(whole, seconds),
+        series=series,
+        arrivals=arrivals,
+        breakdown=simulator.breakdown_of(whole, seconds),
+        cluster=simulator.cluster_size(whole),
+        late_warmup=late_warmup,
+        warmup_relaxation=relaxations[0] if opens_steadily(plan) else warmup_relaxation,
+        span_relaxations=relaxations,
+        learning=learning,
+        counts=simulator.counts(),
+        simulation=simulator if first else None,
+    )
+
+
+def opens_steadily(plan: RunPlan) -> bool:
+    """Tell whether the conditions of the warm-up last long enough into the run for it to be judged there."""
+    unchanging = len(plan.incidents) == len(plan.events) and all(incident.at for incident in plan.incidents)
+    return unchanging and plan.spans[0][1] * plan.arrival_rate >= min(plan.warmup, plan.expected) / 4
+
+
+def late_stretches(plan: RunPlan, start: float, end: float) -> slice:
+    """Return the stretches of the time series that reach into the second half of a span."""
+    return slice(int(plan.edges.searchsorted((start + end) / 2, "right")) - 1, int(plan.edges.searchsorted(end)))
+
+
+def _warm_up(
+    plan: RunPlan, contender: Contender, simulator: Simulator, warmup: int, replication: int, pulse: Pulse
+) -> tuple[list[dict[str, float]], Relaxation]:
+    """What a policy needs past the plan's warm-up comes first, from another stream, so all are measured alike."""
+    extra, common = warmup - plan.warmup, plan.warmup
+    if not extra:
+        return _run_and_watch(contender, simulator, common, pulse)
+    simulator.switch_traffic(stream(plan.seed, replication, EXTRA_TRAFFIC))
+    earlier = _run_and_watch(contender, simulator, extra, pulse)
+    common -= simulator.switch_traffic(stream(plan.seed, replication, TRAFFIC))
+    later = _run_and_watch(contender, simulator, max(common, 0), pulse)
+    return earlier if extra > common else later
+
+
+def _run_and_watch(
+    contender: Contender, simulator: Simulator, arrivals: int, pulse: Pulse
+) -> tuple[list[dict[str, float]], Relaxation]:
+    batch = arrivals // (2 * WARMUP_BATCHES)
+    simulator.run(math.inf, arrivals - WARMUP_BATCHES * batch, pulse)
+    tallies, clocks = [simulator.tally()], [simulator.clock]
+    for _ in range(WARMUP_BATCHES if batch else 0):
+        simulator.run(math.inf, batch, pulse)
+        tallies.append(simulator.tally())
+        clocks.append(simulator.clock)
+    figures = [
+        simulator.figures_of(difference(later, earlier), seconds)
+        for (earlier, later), seconds in zip(pairwise(tallies), np.diff(clocks).tolist(), strict=True)
+    ]
+    observed = Observation(difference(tallies[-1], tallies[0]), clocks[-1] - clocks[0])
+    return figures, contender.relaxation(simulator.conditions, observed)

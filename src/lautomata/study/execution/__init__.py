@@ -1,0 +1,1 @@
+"""Carrying out a study's runs, here or on a cluster."""

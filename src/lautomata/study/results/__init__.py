@@ -1,0 +1,1 @@
+"""Storing a study's runs, and what follows from them."""

@@ -1,0 +1,1 @@
+"""Scoring one design, and keeping the scores."""

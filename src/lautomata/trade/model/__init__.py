@@ -1,0 +1,1 @@
+"""Slots, components and goals."""

@@ -1,0 +1,106 @@
+"""The components that a design is made of."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from lautomata._core.errors import InputError, check_name, check_number, located, suggest
+from lautomata.mapping.model.machines import LARGEST, Machine, checked_machine
+
+NONE = "none"
+"""The choice that leaves a slot empty."""
+_FIELDS = ("speed", "bandwidth", "needs", "excludes")
+
+
+class Component(NamedTuple):
+    """A part. Its `attributes` are summed over a design; one that it lacks counts as 0.
+
+    With a `speed`, one figure or a table by kind of task, it is a processor. With a `bandwidth` it is an
+    interconnect. A design that holds it must hold all that it `needs`, and nothing that it `excludes`.
+    """
+
+    attributes: Mapping[str, float] = MappingProxyType({})
+    speed: float | Mapping[str, float] | None = None
+    bandwidth: float | None = None
+    needs: Sequence[str] = ()
+    excludes: Sequence[str] = ()
+
+    def speed_for(self, kind: str | None) -> float:
+        """Return 0 if it cannot run that kind of task."""
+        return (self.speed.get(kind or "") if isinstance(self.speed, Mapping) else self.speed) or 0.0
+
+    def as_machine(self, slot: str) -> Machine:
+        figures = (self.attributes.get(key, 0.0) for key in ("power", "idle_power", "running_cost"))
+        return Machine(slot, self.speed or 1.0, *figures)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the keys that a trade file gives it."""
+        return {**self.attributes, **{key: getattr(self, key) for key in _FIELDS if getattr(self, key)}}
+
+
+Catalogue = Mapping[str, Component]
+
+
+def listed(names: str | Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def checked_catalogue(components: Mapping[str, Component | Mapping[str, Any]]) -> dict[str, Component]:
+    """Check components, each a `Component` or a table with the keys of a trade file."""
+    if NONE in components:
+        raise InputError(f'"{NONE}" stands for an empty slot. Give the component another name.')
+    catalogue = {}
+    for name, given in components.items():
+        with located(f'component "{name}"'):
+            catalogue[name] = _checked(name, given if isinstance(given, Component) else _from_keys(given), components)
+    return catalogue
+
+
+def _from_keys(keys: Mapping[str, Any]) -> Component:
+    attributes = {key: value for key, value in keys.items() if key not in _FIELDS}
+    for key in attributes:
+        _refuse_misspelling("key", key, [field for field in _FIELDS if field not in keys])
+    return Component(attributes, **{key: keys[key] for key in _FIELDS if key in keys})
+
+
+def _checked(name: str, given: Component, known: Collection[str]) -> Component:
+    attributes = {key: check_number(f'"{key}"', v, -LARGEST, LARGEST) for key, v in given.attributes.items()}
+    needs, excludes = (tuple(check_name("component", other, known) for other in listed(o)) for o in given[-2:])
+    if name in excludes or set(needs) & set(excludes):
+        raise InputError("excludes itself or what it needs, so no design could hold it. Remove that rule.")
+    speed = None if given.speed is None else checked_machine(Machine(name, given.speed)).speed
+    rate = None if given.bandwidth is None else check_number("bandwidth", given.bandwidth, 1 / LARGEST, LARGEST)
+    return Component(attributes, speed, rate, needs, excludes)
+
+
+def check_attributes(catalogue: Catalogue, used: Collection[str]) -> list[str]:
+    """Refuse what looks like a misspelling of an attribute that is `used`, and note those that are missing."""
+    lacking: dict[str, list[str]] = {}
+    for name, component in catalogue.items():
+        missing = [key for key in used if key not in component.attributes]
+        with located(f'component "{name}"'):
+            for key in component.attributes:
+                if key not in used:
+                    _refuse_misspelling("key", key, missing)
+        for key in missing:
+            lacking.setdefault(key, []).append(name)
+    return [f'The {key} counts as 0 where it is not given, as for "{names[0]}".' for key, names in lacking.items()]
+
+
+def check_kinds(catalogue: Catalogue, kinds: Sequence[str]) -> list[str]:
+    """Refuse what looks like a misspelling of one of the tasks' `kinds`, and note other kinds that no task has."""
+    tables = {name: part.speed for name, part in catalogue.items() if isinstance(part.speed, Mapping)}
+    strange = Counter(kind for table in tables.values() for kind in table if kind not in kinds)
+    for name, table in tables.items():
+        with located(f'component "{name}"'):
+            for kind in table:
+                if strange[kind] == 1:
+                    _refuse_misspelling("kind", kind, [other for other in kinds if other not in table], 0.65)
+    return [f'No task is of the kind "{kind}". {suggest(kind, kinds)}' for kind in list(strange)[:5]]
+
+
+def _refuse_misspelling(what: str, word: str, missing: Sequence[str], likeness: float = 0.8) -> None:
+    if nearest := get_close_matches(str(word).casefold(), missing, 1, likeness):
+        raise InputError(f'unknown {what} "{word}". {suggest(word, nearest)}')

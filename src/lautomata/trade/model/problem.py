@@ -1,0 +1,194 @@
+"""Slots, the choices for each, and what a good design is."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from lautomata._core.errors import InputError, check_count, check_kind, check_name, check_number, located, suggest
+from lautomata.mapping.model.machines import LARGEST, MAX_MACHINES
+from lautomata.mapping.model.metrics import SCHEDULE_METRICS
+from lautomata.mapping.model.problem import BYTES_PER_SECOND, MAX_TIMES, MappingProblem
+from lautomata.trade.model.catalogue import (
+    NONE,
+    Catalogue,
+    Component,
+    check_attributes,
+    check_kinds,
+    checked_catalogue,
+    listed,
+)
+from lautomata.trade.model.goals import Figures, Goals, Names
+
+MAX_CHOICES = 200_000
+"""The limit on slots times the choices of the widest slot."""
+_NEEDED = {"energy": "power", "money": "running_cost"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TradeProblem:
+    """A checked trade. Make one with `build` or `read_trade`."""
+
+    name: str
+    slots: Mapping[str, tuple[str, ...]]
+    components: Catalogue
+    goals: Goals
+    tasks: MappingProblem | None = None
+    bandwidth: float | None = None
+    """Between any two processors of a design that has no interconnect."""
+    own: tuple[str, ...] = ()
+    """The metrics that the user supplies."""
+    interchangeable: tuple[tuple[str, ...], ...] = ()
+    """Groups of slots within which the user's evaluator does not care which slot holds which choice."""
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def build(
+        cls,
+        slots: Mapping[str, Iterable[str]],
+        components: Mapping[str, Component | Mapping[str, Any]] | None = None,
+        tasks: MappingProblem | None = None,
+        *,
+        bandwidth: float | None = None,
+        minimize: Names = (),
+        maximize: Names = (),
+        limits: Figures | None = None,
+        at_least: Figures | None = None,
+        weights: Figures | None = None,
+        own: Names = (),
+        interchangeable: Iterable[Iterable[str]] = (),
+        name: str = "trade",
+        notes: Sequence[str] = (),
+    ) -> Self:
+        """Check a trade. Without `components`, choices are any strings and every metric is the user's `own`.
+
+        The default is to minimize those of makespan, price and power that exist, or else the user's "cost".
+
+        >>> Problem.build({"cache": ["1M", "4M"], "cores": ["2", "4", "8"]}, minimize=["latency", "area"])
+        <Problem "trade": 2 slots, objectives latency, area>
+        """
+        catalogue = checked_catalogue(components or {})
+        choices = _checked_slots(slots, catalogue)
+        minimize, maximize, own = listed(minimize), listed(maximize), listed(own)
+        if not (minimize or maximize):
+            usual = [key for key in ("price", "power") if any(key in c.attributes for c in catalogue.values())]
+            minimize = (*["makespan"] * (tasks is not None), *usual) or own or ("cost",)
+        goals = Goals.checked(minimize, maximize, limits or {}, at_least or {}, weights or {})
+        groups = tuple(tuple(check_name("slot", slot, choices) for slot in listed(group)) for group in interchangeable)
+        if sum(map(len, groups)) > len({slot for group in groups for slot in group}):
+            raise InputError("a slot stands twice in interchangeable. Put each in one group.")
+        if bandwidth is not None:
+            bandwidth = check_number("the bandwidth", bandwidth, 1 / LARGEST, LARGEST)
+        own = own if catalogue else tuple(dict.fromkeys([*own, *goals.metrics]))
+        problem = cls(name, choices, catalogue, goals, None, bandwidth, own, groups, tuple(notes))
+        return (problem if tasks is None else problem._with_tasks(tasks)).with_goals()
+
+    def with_goals(
+        self,
+        minimize: Names | None = None,
+        maximize: Names | None = None,
+        limits: Figures | None = None,
+        at_least: Figures | None = None,
+        weights: Figures | None = None,
+    ) -> Self:
+        """Return this trade with other objectives or weights, or with limits added or changed."""
+        old = self.goals
+        if minimize is None and maximize is None:
+            minimize, maximize = old.minimize, old.maximize
+        minimize, maximize = listed(minimize or ()), listed(maximize or ())
+        if weights is None:
+            weights = {name: weight for name, weight in old.weights.items() if name in minimize + maximize}
+        upper, lower = {**old.limits, **(limits or {})}, {**old.at_least, **(at_least or {})}
+        goals = Goals.checked(minimize, maximize, upper, lower, weights)
+        known = [*self.attributes, *(SCHEDULE_METRICS if self.tasks else ()), *self.own]
+        if len(set(known)) < len(known):
+            raise InputError(f'two metrics are called "{max(known, key=known.count)}". Give yours another name.')
+        goals.check_names(known)
+        used = [name for name in goals.metrics if name in self.attributes]
+        if self.tasks:
+            used += self._inputs_of(goals, self.tasks)
+        notes = check_attributes(self.components, list(dict.fromkeys(used)))
+        return replace(self, goals=goals, notes=tuple(dict.fromkeys([*self.notes, *notes])))
+
+    @cached_property
+    def attributes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(key for component in self.components.values() for key in component.attributes))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the keys of a trade file, with the task graph itself in place of its file's name."""
+        return {
+            "name": self.name,
+            "slots": {slot: list(choices) for slot, choices in self.slots.items()},
+            "components": {name: component.to_dict() for name, component in self.components.items()},
+            "tasks": self.tasks and self.tasks.to_dict(),
+            "bandwidth": self.bandwidth,
+            **{key: getattr(self.goals, key) for key in self.goals.__dataclass_fields__},
+            "own": self.own,
+            "interchangeable": self.interchangeable,
+        }
+
+    def _inputs_of(self, goals: Goals, graph: MappingProblem) -> list[str]:
+        """Return the attributes from which the schedule's metrics among `goals` are worked out."""
+        if "lateness" in goals.metrics and all(task.deadline is None for task in graph.tasks):
+            raise InputError('lateness needs deadlines, but no task has one. Give some a "deadline".')
+        inputs = {metric: key for metric, key in _NEEDED.items() if metric in goals.metrics}
+        for metric, key in inputs.items():
+            if key not in self.attributes:
+                raise InputError(f'{metric} needs the attribute "{key}", but no component has it. Add it.')
+        return list(inputs.values())
+
+    def _with_tasks(self, graph: MappingProblem) -> Self:
+        check_count("the number of tasks times slots", len(graph.tasks) * len(self.slots), 0, MAX_TIMES)
+        parts = [self.components[name] for names in self.slots.values() for name in names if name in self.components]
+        for task in graph.tasks:
+            if task.work is None:
+                raise InputError(f'task "{task.name}" has a time for each machine. Give it "work" and "kind" instead.')
+            for slot in (*task.barred, *([] if task.pin is None else [task.pin])):
+                with located(f'task "{task.name}"'):
+                    check_name("slot", slot, self.slots)
+        kinds = {task.kind: task.name for task in graph.tasks}
+        notes = [*self.notes, *graph.notes, *check_kinds(self.components, [kind for kind in kinds if kind])]
+        for kind, name in kinds.items():
+            if not any(part.speed_for(kind) for part in parts):
+                offered = [key for part in parts if isinstance(part.speed, Mapping) for key in part.speed]
+                cause = f'of the unknown kind "{kind}"' if kind else 'which has no "kind"'
+                raise InputError(f'no component can run task "{name}", {cause}. {suggest(kind or "", offered)}')
+        for name, part in self.components.items():
+            for key in ("power", "idle_power", "running_cost") if part.speed else ():
+                check_number(f'the {key} of processor "{name}"', part.attributes.get(key, 0.0))
+        bare, bandwidth = replace(graph, machines=(), bandwidth=None, notes=()), self.bandwidth
+        if bandwidth is None and not any(part.bandwidth for part in parts):
+            if isinstance(graph.bandwidth, float):
+                bandwidth = graph.bandwidth
+            elif any(edge.size for edge in graph.edges):
+                bandwidth = BYTES_PER_SECOND if graph.unit else 1.0
+                notes.append(f'No bandwidth is given, so {bandwidth:g} is assumed. Set "bandwidth".')
+        return replace(self, tasks=bare, bandwidth=bandwidth, notes=tuple(notes))
+
+    def __repr__(self) -> str:
+        return f'<Problem "{self.name}": {len(self.slots)} slots, objectives {", ".join(self.goals.objectives)}>'
+
+
+def as_trade(problem: TradeProblem) -> TradeProblem:
+    return check_kind("the trade", problem, TradeProblem, "Read a file or a name with read_trade.")
+
+
+def _checked_slots(slots: Mapping[str, Iterable[str]], catalogue: Catalogue) -> dict[str, tuple[str, ...]]:
+    choices = {slot: tuple(dict.fromkeys(listed(names))) for slot, names in slots.items()}
+    check_count("the number of slots", len(choices), 1, MAX_MACHINES)
+    check_count("slots times choices", len(choices) * max(map(len, choices.values())), 0, MAX_CHOICES)
+    known = {**catalogue, NONE: None}
+    for slot, names in choices.items():
+        with located(f'slot "{slot}"'):
+            if not names:
+                raise InputError("has no choices. Give it one or more.")
+            for name in (slot, *names):
+                if not isinstance(name, str):
+                    raise InputError(f"{name!r:.40} is not a string. Name slots and choices by strings.")
+            for name in names if catalogue else ():
+                check_name("component", name, known)
+    return choices
+
+
+Problem = TradeProblem
+"""Its name in `lautomata.trade`."""
