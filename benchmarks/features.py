@@ -31,18 +31,21 @@ def flags(options: dict[str, Any]) -> list[Any]:
     return [word for name, value in options.items() for word in (f"--{name.replace('_', '-')}", value)]
 
 
+def run_as_typed(job: str, typed: dict[str, Any]) -> Any:
+    from lautomata.jobs import JOBS
+
+    return JOBS[job]().run(JOBS[job].model.from_typed(typed))
+
+
 def routing(
     job: str, title: str, network: Callable[[float], str], count: float, family: str = "", **more: Any
 ) -> Feature:
-    from lautomata.formats.routing import routing_arguments
-
     def options(scale: float) -> dict[str, Any]:
         size = {"calls" if job == "circuit" else "packets": int(count * scale), "warmup": int(count * scale / 4)}
         return size | {"replications": 2, "seed": 1} | more
 
     def call(scale: float) -> Any:
-        typed = {name: [value] if name == "fail_link" else value for name, value in options(scale).items()}
-        return getattr(lautomata, job).compare(**routing_arguments(network(scale), typed))
+        return run_as_typed(job, {"network": network(scale), **options(scale)})
 
     return Feature(f"{job} {title}", call, lambda scale: [job, network(scale), *flags(options(scale))], family)
 
@@ -121,8 +124,8 @@ def learning_features() -> Iterator[Feature]:
 
 
 def mapping_features(folder: Path) -> Iterator[Feature]:
+
     from lautomata import mapping
-    from lautomata.formats.typed import map_as_typed
 
     def file(scale: float) -> Path:
         if not (path := folder / f"tasks-{scale}.json").exists():
@@ -135,10 +138,9 @@ def mapping_features(folder: Path) -> Iterator[Feature]:
 
     def feature(name: str, family: str = "", **options: Any) -> Feature:
         options |= {"seed": 1} if family == "heuristics" else budget
-        typed = {key: [value] if key in ("minimize", "fail") else value for key, value in options.items()}
         return Feature(
             f"map {name}",
-            lambda scale: map_as_typed(lautomata.read_problem(file(scale)), typed),
+            lambda scale: run_as_typed("map", {"problem": str(file(scale)), **options}),
             lambda scale: ["map", file(scale), *flags(options)],
             family,
             file,

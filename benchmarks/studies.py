@@ -19,6 +19,7 @@ import distributed
 
 import lautomata
 from lautomata.circuit.api import prepare
+from lautomata.circuit.options import CircuitOptions
 
 LONG = """job = "circuit"
 network = "nobel-us"
@@ -115,7 +116,7 @@ def overhead(runs: int, combinations: int) -> None:
 
     def bare() -> None:
         for load in loads:
-            experiment = prepare(network, ["shortest"], load=load, calls=100, warmup=100, seed=0)
+            experiment = prepare(network, CircuitOptions(["shortest"], load=load, calls=100, warmup=100, seed=0))
             for replication in range(replications):
                 experiment.sample("shortest", 0, replication)
 

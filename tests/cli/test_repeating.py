@@ -65,7 +65,7 @@ def as_words(job, settings):
     """Give each option of the command the setting of its name."""
     words = [job]
     for parameter in get_command(app).commands[job].params:
-        value = settings.get(parameter.name, settings.get("network") if parameter.name == "source" else None)
+        value = settings.get(parameter.name)
         if isinstance(value, dict):
             value = [f"{name}={figure}" for name, figure in value.items()]
         if parameter.param_type_name == "argument":

@@ -11,11 +11,11 @@ from hypothesis import given, strategies as st
 from lautomata._core.errors import InputError
 from lautomata.automata.moves import reward
 from lautomata.automata.rules.rule import own_rule
-from lautomata.mapping import Machine, Problem, Task, example, generators, remap, search, solve, validate
+from lautomata.mapping import Machine, Problem, Task, example, generators, remap, solve, validate
 from lautomata.mapping.model.metrics import METRICS
-from lautomata.mapping.solvers import budget
+from lautomata.mapping.options import SOLVERS
+from lautomata.mapping.solvers import budget, search
 from lautomata.mapping.solvers.slides import CREDITS
-from lautomata.mapping.solving import SOLVERS
 
 
 def _paper(times, edges):

@@ -7,8 +7,9 @@ import typer
 
 from lautomata import InputError
 from lautomata.cli.app import app
+from lautomata.jobs import SWEPT_JOBS
 from lautomata.study.definition import read_study
-from lautomata.study.options import OPTIONS, REFUSED
+from lautomata.study.options import keys_of
 
 CIRCUIT = {"job": "circuit", "network": "trunks", "policy": "shortest", "calls": 1_000}
 MAP = {"job": "map", "problem": "radar", "iterations": 10}
@@ -17,11 +18,21 @@ LEARN = {"job": "learn", "rule": "lri"}
 READY = sorted((Path(__file__).parents[2] / "examples" / "studies").glob("*.toml"))
 
 
-@pytest.mark.parametrize("job", OPTIONS)
+@pytest.mark.parametrize("job", SWEPT_JOBS)
 def test_every_option_of_a_command_is_a_key_or_is_refused_with_a_reason(job):
-    commands = typer.main.get_command(app).commands
-    names = {p.opts[0].lstrip("-").replace("-", "_") for p in commands[job].params if p.opts[0].startswith("--")}
-    assert names - REFUSED.keys() == OPTIONS[job].keys() - {"network", "problem"}
+    for parameter in typer.main.get_command(app).commands[job].params:
+        if parameter.name not in keys_of(SWEPT_JOBS[job]):
+            with pytest.raises(InputError, match=f"{parameter.name}: .*(study|combination|policy)"):
+                read_study({"job": job, "sweep": {parameter.name: [1]}})
+
+
+@pytest.mark.parametrize(
+    "keys", [MAP | {"fail": "gpu"}, MAP | {"iterations": None, "evaluator": "false"}, TRADE, LEARN]
+)
+def test_checking_a_study_runs_nothing(keys, monkeypatch):
+    for work in ("mapping.solving.search", "trade.solving.Search.step", "automata.learning.run_ensemble"):
+        monkeypatch.setattr(f"lautomata.{work}", None)
+    assert read_study(keys).figures
 
 
 @pytest.mark.parametrize(
@@ -43,7 +54,7 @@ def test_every_option_of_a_command_is_a_key_or_is_refused_with_a_reason(job):
         (CIRCUIT | {"sweep": {"load": 1.0}}, "sweep.load: give a list"),
         (CIRCUIT | {"sweep": {"load": []}}, "sweep.load: give a list"),
         (CIRCUIT | {"sweep": {"load": [1, 1.0]}}, "is listed twice"),
-        (CIRCUIT | {"sweep": {"load": [1, 2, -1]}}, "at load = -1: trunks: load is -1"),
+        (CIRCUIT | {"sweep": {"load": [1, 2, -1]}}, "at load = -1: load is -1"),
         (CIRCUIT | {"sweep": {"calls": [1, 2]}}, "calls is set by both the top of the file and sweep.calls"),
         (CIRCUIT | {"sweep": {"load": [1], "case": {"x": {"load": 2}}}}, "set by both sweep.load and sweep.case"),
         (CIRCUIT | {"sweep": {"case": {"x": 2}}}, 'sweep.case: case "x": a case is a table'),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lautomata._core.errors import InputError, check_count, check_number
+from lautomata._core.errors import check_count
 
 UNSEEN = 3.689
 """If none of some independent events was seen, so many could still be expected, at the 97.5% level."""
@@ -126,23 +126,6 @@ def widened(
     """Return estimates whose intervals also allow for an independent error of up to so much `below` or `above`."""
     low, high = np.hypot(found.mean - found.low, below), np.hypot(found.high - found.mean, above)
     return Estimates(found.mean, np.maximum(found.mean - low, least), np.minimum(found.mean + high, most))
-
-
-def check_precision(precision: float | str) -> float:
-    """Return a wanted precision as a share.
-
-    >>> check_precision("5%"), check_precision(0.05)
-    (0.05, 0.05)
-    """
-    try:
-        share = precision
-        if isinstance(precision, str):
-            share = float(precision.strip().removesuffix("%")) / (100 if "%" in precision else 1)
-        return check_number("precision", share, 1e-6, 0.9)
-    except ValueError:
-        raise InputError(
-            f"precision is {precision!r:.40}, but must be a share up to 90%, such as 5% or 0.05."
-        ) from None
 
 
 def ceiling(figure: str) -> float:

@@ -1,27 +1,26 @@
 """`learn`: run rules in an environment, many times each, and compare them with each other and with theory."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from threading import Lock
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lautomata._core.compiling import Floats, Ints
-from lautomata._core.errors import InputError, check_count, check_number, refuse_idle
+from lautomata._core.errors import InputError, check_count, refuse_idle
 from lautomata._core.estimates import (
     UNSEEN,
     Estimate,
     Estimates,
-    check_precision,
     estimate,
     rare_estimates,
     settle_seed,
     widened,
 )
+from lautomata._core.options import takes_only
 from lautomata._core.parallel import Progress, count_jobs
 from lautomata._core.resources import announce_if_long
 from lautomata.automata.analysis.ensemble import EnsemblePlan, Runs, run_ensemble
@@ -29,11 +28,10 @@ from lautomata.automata.analysis.results import LearningResult, Passage, RuleRes
 from lautomata.automata.analysis.theory import best_split, equilibrium
 from lautomata.automata.environments.standard import Environment, make_environment
 from lautomata.automata.learners.automaton import first_probabilities
+from lautomata.automata.options import USUAL_PENALTIES, EnvironmentOptions, LearnOptions, RuleOptions
 from lautomata.automata.rules.rule import Rule, make_rule
 from lautomata.automata.rules.steps import options_taken
 
-DEFAULT_RULES = ("lri", "lrp", "pursuit", "bayes", "tsetlin")
-DEFAULT_PENALTIES = (0.2, 0.4, 0.8)
 MAX_STEPS = 10**13  # in all runs of all rules
 MAX_PROBABILITIES = 20_000_000  # runs times actions
 PRECISION_STEPS = 10**11
@@ -43,84 +41,58 @@ _LOCKED = 0.9
 """A run that spends this share of its steps on one action has locked on to it."""
 
 
-def learn(
-    rule: str | Rule | Sequence[str | Rule] = DEFAULT_RULES,
-    environment: Environment | None = None,
-    *,
-    a: float | Sequence[float] | None = None,
-    b: float | None = None,
-    floor: float | None = None,
-    depth: int | None = None,
-    tries: int | None = None,
-    forget: float | None = None,
-    start: ArrayLike | None = None,
-    steps: int = 10_000,
-    warmup: int | None = None,
-    runs: int = 200,
-    precision: float | str | None = None,
-    threshold: float = 0.99,
-    seed: int | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-    **world: Any,
-) -> LearningResult:
+@takes_only(LearnOptions)
+def learn(options: LearnOptions) -> LearningResult:
     """Run each rule `runs` times for `steps` steps. All rules meet the same random numbers.
 
-    Give an `environment`, or else `penalties=` and the other options of `make_environment`. The options from `a` to
-    `forget` go to each named rule that takes them, and several values of `a` run such a rule once with each. Shares and
-    penalties leave out the first `warmup` steps, a tenth by default. A run has converged once some probability reaches
-    `threshold`. With a `precision` such as `"1%"`, runs are added until each rule's average penalty is that sure.
+    Give an `environment`, or else `penalties` and the command's other options that describe one. The options from `a`
+    to `forget` go to each named rule that takes them.
 
     >>> result = learn("lrp", penalties=[0.2, 0.4, 0.8], seed=1)
     >>> result[0].share.mean.round(2), result[0].predicted.round(2)
     (array([0.57, 0.29, 0.14]), array([0.57, 0.29, 0.14]))
     """
-    environment = _environment(environment, world)
-    options = {"b": b, "floor": floor, "depth": depth, "tries": tries, "forget": forget}
-    wanted = list(rule) if isinstance(rule, list | tuple) else [rule]
-    rules = _rules(wanted, a, options)
-    _refuse_idle_options(wanted, {"a": a, **options})
-    steps, runs = check_count("steps", steps, 1), check_count("runs", runs, 1, MAX_PROBABILITIES // environment.actions)
-    check_count("rules times runs times steps", len(rules) * runs * steps, 1, MAX_STEPS)
-    warmup = steps // 10 if warmup is None else check_count("warmup", warmup, 0, steps - 1)
-    threshold, seed = check_number("threshold", threshold, 0, 1, above=True), settle_seed(seed)
-    plans = [
-        EnsemblePlan(
-            each,
-            environment,
-            first_probabilities(each, environment.actions, start),
-            steps,
-            warmup,
-            runs,
-            threshold,
-            seed,
-        )
-        for each in rules
-    ]
+    plans, jobs, progress = plan_runs(options), options.jobs, options.progress
+    environment, steps, runs = plans[0].environment, plans[0].steps, plans[0].runs
     notes = []
     if np.ravel(environment.settings.get("phase", 0))[0] >= steps and environment.switch:
         notes.append("The runs end before the first phase does. Give more steps.")
-    wanted_precision = math.inf if precision is None else check_precision(precision)
+    wanted_precision = float(options.precision or math.inf)
     chance, results = _measure(plans, jobs, progress)
     while (reached := max(result.penalty.precision for result in results)) > wanted_precision:
         more = math.ceil(runs * min(max(1.1 * (reached / wanted_precision) ** 2, 1.5), 30.0))
-        if more > min(PRECISION_STEPS // (len(rules) * steps), MAX_PROBABILITIES // environment.actions):
+        if more > min(PRECISION_STEPS // (len(plans) * steps), MAX_PROBABILITIES // environment.actions):
             notes.append(f"A precision of {100 * wanted_precision:g}% is past the budget. Give more runs.")
             break
         runs = more
         chance, results = _measure([replace(plan, runs=runs) for plan in plans], jobs, progress)
     settings = {
-        "rules": [{"rule": each.name, **each.settings} for each in rules],
+        "rules": [{"rule": plan.rule.name, **plan.rule.settings} for plan in plans],
         "environment": {"name": environment.name, **environment.settings},
-        "start": None if start is None else plans[0].start.tolist(),
+        "start": None if options.start is None else plans[0].start.tolist(),
         "steps": steps,
-        "warmup": warmup,
+        "warmup": plans[0].warmup,
         "runs": runs,
-        "threshold": threshold,
-        "seed": seed,
+        "threshold": options.threshold,
+        "seed": plans[0].seed,
     }
     optimum = _penalty_at(environment, best_split(environment))
     return LearningResult(results, chance, optimum, plans[0].moments, MappingProxyType(settings), tuple(notes))
+
+
+def plan_runs(options: LearnOptions) -> list[EnsemblePlan]:
+    """Check all that `learn` is given, and return what it would run for each rule."""
+    environment, steps = _environment(options), options.steps
+    wanted = list(options.rule) if isinstance(options.rule, list | tuple) else [options.rule]
+    rules = _rules(wanted, **options.keywords(RuleOptions))
+    runs = check_count("runs", options.runs, 1, MAX_PROBABILITIES // environment.actions)
+    check_count("rules times runs times steps", len(rules) * runs * steps, 1, MAX_STEPS)
+    warmup = steps // 10 if options.warmup is None else check_count("warmup", options.warmup, 0, steps - 1)
+    sizes = steps, warmup, runs, options.threshold, settle_seed(options.seed)
+    return [
+        EnsemblePlan(rule, environment, first_probabilities(rule, environment.actions, options.start), *sizes)
+        for rule in rules
+    ]
 
 
 def _measure(
@@ -135,9 +107,11 @@ def _measure(
     return chance, tuple(_analyse(plan, run_ensemble(plan, jobs, advanced), chance) for plan in plans)
 
 
-def _environment(environment: Environment | None, world: dict[str, Any]) -> Environment:
+def _environment(options: LearnOptions) -> Environment:
+    environment, described = options.environment, options.keywords(EnvironmentOptions)
+    world = {name: value for name, value in described.items() if value is not None and value is not False}
     if environment is None:
-        return make_environment(**{"penalties": DEFAULT_PENALTIES, **world})
+        return make_environment(**{"penalties": USUAL_PENALTIES, **world})
     if not isinstance(environment, Environment):
         raise InputError(f"environment is {environment!r:.40}, not an Environment. Pass numbers as penalties=.")
     if world:
@@ -145,7 +119,7 @@ def _environment(environment: Environment | None, world: dict[str, Any]) -> Envi
     return environment
 
 
-def _rules(wanted: list[Any], a: Any, options: dict[str, Any]) -> list[Rule]:
+def _rules(wanted: list[Any], a: Any, **options: Any) -> list[Rule]:
     sizes = list(a) if np.ndim(a) else [a]
     rules: list[Rule] = []
     for each in wanted:
@@ -153,12 +127,9 @@ def _rules(wanted: list[Any], a: Any, options: dict[str, Any]) -> list[Rule]:
         rules += [one for index, one in enumerate(made) if index == 0 or one.settings != made[index - 1].settings]
     if not rules:
         raise InputError("there is no rule to run. Give at least one rule, and one value of a.")
-    return rules
-
-
-def _refuse_idle_options(wanted: list[Any], options: dict[str, Any]) -> None:
     taken = {option for each in wanted for option in options_taken(each, options["b"])}
-    refuse_idle("with these rules", **{option: value for option, value in options.items() if option not in taken})
+    refuse_idle("with these rules", **{name: value for name, value in {"a": a, **options}.items() if name not in taken})
+    return rules
 
 
 def _counter(total: int, progress: Progress | None) -> Callable[[int], None]:

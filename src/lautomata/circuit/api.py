@@ -1,31 +1,31 @@
 """The ways in: compare policies, measure one, or step through a run by hand."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
-from inspect import signature
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
-from lautomata._core.errors import check_number, located
-from lautomata._core.estimates import settle_seed
-from lautomata._core.parallel import Progress, part_of
+from lautomata._core.errors import check_number
+from lautomata._core.options import takes
+from lautomata._core.parallel import part_of
 from lautomata.circuit.analysis.results import CallComparison, CallResult
 from lautomata.circuit.dimensioning import dimension
 from lautomata.circuit.engine.footprint import check_footprint
 from lautomata.circuit.engine.policy import CallPolicy
 from lautomata.circuit.engine.simulation import MAX_ERLANGS, CallSimulation, filling_time
+from lautomata.circuit.options import USUAL_CALLS, CallOptions, CircuitOptions, SteppedCallOptions
 from lautomata.circuit.policies.classical import alternate, dar, least_busy, shortest
 from lautomata.circuit.policies.hierarchy import hierarchical
 from lautomata.circuit.policies.priced import automata
 from lautomata.circuit.policies.thesis import random, thesis
-from lautomata.network.filling import NetworkLike, as_network
-from lautomata.network.scenario import Conditions, Event, LinkFailure
-from lautomata.network.topology import Topology
-from lautomata.routing.policy_names import policy_settings, resolve_policies
+from lautomata.network.filling import NetworkLike
+from lautomata.network.model import Network
+from lautomata.network.scenario import LinkFailure
 from lautomata.routing.results import UnsettledWarning as UnsettledWarning
 from lautomata.routing.runs.experiment import Experiment
-from lautomata.routing.runs.plan import PLAN_OPTIONS, RunPlan, RunScale, for_scenario, loaded, make_plan
-from lautomata.routing.runs.replication import Contender, Observation, Relaxation
+from lautomata.routing.runs.plan import GivenSizes, RunPlan, RunScale, make_plan
+from lautomata.routing.runs.replication import Contender, Relaxation
+from lautomata.routing.setup import Setup
 
 POLICIES: Mapping[str, Callable[..., CallPolicy]] = MappingProxyType(
     {
@@ -39,106 +39,39 @@ POLICIES: Mapping[str, Callable[..., CallPolicy]] = MappingProxyType(
         "automata": automata,
     }
 )
-DEFAULT_POLICIES = ("shortest", "dar", "least-busy", "automata")
-HOLDING = 180.0
 _BUDGET_CALLS = 20_000_000
 _SECONDS_A_CALL = 1.6e-7
 
 
-def compare(
-    network: NetworkLike,
-    policies: Sequence[str | CallPolicy] = DEFAULT_POLICIES,
-    *,
-    load: float = 1.0,
-    scenario: Sequence[Event] = (),
-    calls: int | None = None,
-    duration: float | None = None,
-    warmup: int | None = None,
-    replications: int | None = None,
-    precision: float | str | None = None,
-    holding: float = HOLDING,
-    holding_times: str = "exponential",
-    freeze_tables: bool = False,
-    circuit_rate: float | None = None,
-    drill: bool = False,
-    watch: str | None = None,
-    seed: int | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-    **options: Any,
-) -> CallComparison:
+@takes(CircuitOptions)
+def compare(network: NetworkLike, options: CircuitOptions) -> CallComparison:
     """Offer the same calls to each policy, and return what they lost beside the least that any routing could.
 
-    A policy is a name, a name with options such as `"dar:reserve=2"`, a user's file, or a `CallPolicy`. Further
-    `options`, such as `reserve=2` or `learning=False`, go to every built-in policy that takes them.
-
-    A run measures `calls` calls or `duration` seconds, after `warmup` calls. Sizes that are left out grow until every
-    policy has settled, and until its blocking is known to a `precision` such as `"5%"`, if one is given.
-
-    Calls last `holding` seconds on average. With `freeze_tables`, policies keep their paths after a failure. `drill`
-    adds a second experiment in which the busiest link fails. The probabilities of the node `watch` are recorded over
-    time.
+    A policy is a name, a name with options such as `"dar:reserve=2"`, a user's file, or a `Policy`. Further keywords,
+    such as `attempts=5`, go to every built-in policy that takes them. The others are the command's options.
 
     >>> from lautomata.network import trunk_groups
     >>> result = compare(trunk_groups([10], load=10), ["shortest"], seed=1)["shortest"]
     >>> print(f"{result.blocking:.3f}, and Erlang B gives {result.bound.cut:.3f}")
     0.215 (0.214 to 0.216), and Erlang B gives 0.215
     """
-    options |= {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
-    options |= {"duration": duration, "warmup": warmup, "replications": replications, "precision": precision}
-    options |= {"circuit_rate": circuit_rate, "watch": watch, "seed": seed}
-    experiments = [prepare(network, policies, load=load, scenario=scenario, calls=calls, **options)]
-    if drill:
-        experiments.append(experiments[0]._replace(plan=_drill(experiments[0].plan, watch)))
+    experiments = [prepare(network, options)]
+    if options.drill:
+        experiments.append(experiments[0]._replace(plan=_drill(experiments[0].plan, options.watch)))
 
     def carry_out(turn: int, experiment: Experiment) -> tuple[CallResult, ...]:
-        told = part_of(progress, turn / len(experiments), (turn + 1) / len(experiments))
-        measured, settings = experiment.run(jobs, told, repeats=0 if turn else len(experiments))
-        settings = MappingProxyType({**settings, "drill": drill and not turn})
+        told = part_of(options.progress, turn / len(experiments), (turn + 1) / len(experiments))
+        measured, settings = experiment.run(options.jobs, told, repeats=0 if turn else len(experiments))
+        settings = MappingProxyType({**settings, "drill": bool(options.drill) and not turn})
         return tuple(CallResult(name, each, settings) for name, each in measured.items())
 
     main, *drilled = (carry_out(turn, experiment) for turn, experiment in enumerate(experiments))
-    comparison = CallComparison(main, CallComparison(drilled[0]) if drilled else None)
-    comparison.warn_of_doubts()
-    return comparison
+    return CallComparison(main, CallComparison(drilled[0]) if drilled else None).with_warnings()
 
 
-def prepare(
-    network: NetworkLike,
-    policies: Sequence[str | CallPolicy],
-    *,
-    load: float = 1.0,
-    scenario: Sequence[Event] = (),
-    calls: int | None = None,
-    holding: float = HOLDING,
-    holding_times: str = "exponential",
-    freeze_tables: bool = False,
-    circuit_rate: float | None = None,
-    **options: Any,
-) -> Experiment:
-    """Check the options of `compare`, and return what it would run."""
-    sizing = {name: options.pop(name, None) for name in PLAN_OPTIONS}
-    chosen = resolve_policies(policies, CallPolicy, POLICIES, options, signature(compare).parameters)
-    topology = _topology(network, scenario, load, circuit_rate)
-    holding = _checked(holding)
-    model: dict[str, Any] = {"holding": holding, "holding_times": holding_times, "freeze_tables": freeze_tables}
-    plan = make_plan(topology, _pace(topology, holding, holding_times), scenario=scenario, count=calls, **sizing)
-    check_footprint(plan, chosen)
-
-    def relaxation(conditions: Conditions, observed: Observation | None = None) -> Relaxation:
-        return Relaxation(queues=filling_time(holding, holding_times))
-
-    return Experiment(
-        plan,
-        {
-            policy.name: Contender(
-                partial(CallSimulation, topology, policy, **model), relaxation, _learns_slowly(policy)
-            )
-            for policy in chosen
-        },
-        CallResult.headline,
-        {"load": load, **model, "circuit_rate": circuit_rate} | policy_settings(chosen, options),
-    )
+def prepare(network: NetworkLike, options: CircuitOptions) -> Experiment:
+    """Check all that `compare` is given, and return what it would run."""
+    return _CallSetup(network, options.policies, options, options.scenario).experiment(options)
 
 
 def simulate(network: NetworkLike, policy: str | CallPolicy = "automata", **options: Any) -> CallResult:
@@ -146,76 +79,54 @@ def simulate(network: NetworkLike, policy: str | CallPolicy = "automata", **opti
     return compare(network, [policy], **options).results[0]
 
 
-def start(
-    network: NetworkLike,
-    policy: str | CallPolicy = "automata",
-    *,
-    load: float = 1.0,
-    holding: float = HOLDING,
-    holding_times: str = "exponential",
-    freeze_tables: bool = False,
-    circuit_rate: float | None = None,
-    seed: int | None = None,
-    **options: Any,
-) -> CallSimulation:
-    """Return an empty network under a policy, to advance and change by hand. The options are those of `compare`."""
-    return CallSimulation(
-        _topology(network, (), load, circuit_rate),
-        resolve_policies([policy], CallPolicy, POLICIES, options)[0],
-        settle_seed(seed),
-        0,
-        holding=_checked(holding),
-        holding_times=holding_times,
-        freeze_tables=freeze_tables,
-    )
+@takes(SteppedCallOptions)
+def start(network: NetworkLike, options: SteppedCallOptions) -> CallSimulation:
+    """Return an empty network under a policy, to advance and change by hand."""
+    return cast(CallSimulation, _CallSetup(network, [options.policy], options).start())
 
 
-def _checked(holding: float) -> float:
-    return check_number("holding", holding, 1e-9, 1e9)
+class _CallSetup(Setup[CallOptions]):
+    policy_type, built_in, rare_figures = CallPolicy, POLICIES, CallResult.headline
 
+    def dimension(self, network: Network) -> Network:
+        return dimension(network, circuit_rate=self.options.circuit_rate)
 
-def _topology(network: NetworkLike, scenario: Sequence[Event], load: float, circuit_rate: float | None) -> Topology:
-    network = as_network(network)
-    with located(network.source or network.name):
-        topology = loaded(dimension(for_scenario(network, scenario), circuit_rate=circuit_rate), load)
-        check_number("the load in erlangs", topology.network.demand.sum(), 1e-9, MAX_ERLANGS)
-    return topology
+    def check_load(self) -> None:
+        check_number("the load in erlangs", self.topology.network.demand.sum(), 1e-9, MAX_ERLANGS)
 
+    def check_memory(self, plan: RunPlan) -> None:
+        check_footprint(plan, self.policies)
 
-def _learns_slowly(policy: CallPolicy) -> bool:
-    """Automata that start with even chances have far to go. Those that start on the shortest path have not."""
-    return policy.learns and policy.first_share is None
+    def scale(self) -> RunScale:
+        network, holding = self.topology.network, self.options.holding
+        erlangs = float(network.demand.sum())
+        settling = int(2 * erlangs * filling_time(1, self.options.holding_times)) + 100
+        enough = max(USUAL_CALLS, int(20 * erlangs))
+        # Once the pairs' tables outgrow the processor's cache, each call waits for memory.
+        slowing = max(1.0, (len(network.pairs) / 2_000) ** 0.3)
+        return RunScale(
+            unit="calls",
+            headline=CallResult.headline,
+            rate=1 / holding,
+            enough=enough,
+            settling=settling,
+            finest=holding / 2,
+            budget=max(_BUDGET_CALLS, settling, enough),
+            cost=_SECONDS_A_CALL * slowing,
+            day=86_400.0,
+        )
+
+    def contender(self, policy: CallPolicy) -> Contender:
+        holding, holding_times, frozen = self.options.holding, self.options.holding_times, self.options.freeze_tables
+        start = partial(
+            CallSimulation, self.topology, policy, holding=holding, holding_times=holding_times, freeze_tables=frozen
+        )
+        filling = Relaxation(queues=filling_time(holding, holding_times))
+        # Automata that start with even chances have far to go. Those that start on the shortest path have not.
+        return Contender(start, lambda conditions, observed=None: filling, policy.learns and policy.first_share is None)
 
 
 def _drill(plan: RunPlan, watch: str | None) -> RunPlan:
     """Return the plan of a run as long as this one, in which the busiest link fails halfway."""
-    return make_plan(
-        plan.topology,
-        plan.pace,
-        scenario=[LinkFailure(at=plan.duration / 2)],
-        count=None,
-        duration=plan.duration,
-        warmup=plan.given.warmup,
-        replications=plan.replications,
-        precision=None,
-        seed=plan.seed,
-        watch=watch,
-    )
-
-
-def _pace(topology: Topology, holding: float, holding_times: str) -> RunScale:
-    erlangs, pairs = float(topology.network.demand.sum()), len(topology.network.pairs)
-    settling, enough = int(2 * erlangs * filling_time(1, holding_times)) + 100, max(500_000, int(20 * erlangs))
-    # Once the pairs' tables outgrow the processor's cache, each call waits for memory.
-    slowing = max(1.0, (pairs / 2_000) ** 0.3)
-    return RunScale(
-        unit="calls",
-        headline=CallResult.headline,
-        rate=1 / holding,
-        enough=enough,
-        settling=settling,
-        finest=holding / 2,
-        budget=max(_BUDGET_CALLS, settling, enough),
-        cost=_SECONDS_A_CALL * slowing,
-        day=86_400.0,
-    )
+    given = GivenSizes(duration=plan.duration, warmup=plan.given.warmup, replications=plan.replications)
+    return make_plan(plan.topology, plan.pace, given, [LinkFailure(at=plan.duration / 2)], plan.seed, watch)

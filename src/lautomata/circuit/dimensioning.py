@@ -7,22 +7,13 @@ import numpy as np
 from lautomata._core.compiling import Floats
 from lautomata._core.errors import InputError, check_number
 from lautomata._core.wording import counted
+from lautomata.network.defaults import CIRCUIT_RATE, DESIGN_BLOCKING, MOST_TYPICAL_CIRCUITS
 from lautomata.network.erlang import circuits_for, losses
-from lautomata.network.filling import (
-    CIRCUIT_RATE,
-    NetworkLike,
-    amended,
-    as_network,
-    scaled,
-    shortest_loads,
-    with_demands,
-)
+from lautomata.network.filling import Dimensioning, NetworkLike, amended, as_network, fitted, with_demands
 from lautomata.network.model import Network
 
-DESIGN_BLOCKING = 0.01
 TYPICAL_LOAD = 80.0
 MAX_CIRCUITS = 20_000_000
-_MOST_TYPICAL_CIRCUITS = 1_000
 
 
 def dimension(network: NetworkLike, *, circuit_rate: float | None = None) -> Network:
@@ -36,21 +27,22 @@ def dimension(network: NetworkLike, *, circuit_rate: float | None = None) -> Net
         network = _in_circuits(network, circuit_rate, sized)
     if sized:
         network = _in_whole_circuits(network)
-    if relative or not sized:
-        loads = shortest_loads(network, np.add)
-        if relative:
-            scale = _scale_to_fit(network, loads) if sized else TYPICAL_LOAD / loads.mean()
-            aim = "shortest paths lose about 1% of calls" if sized else f"the mean link is offered {TYPICAL_LOAD:g}"
-            network, loads = scaled(network, scale, "{:,.6g} erlangs".format, aim), loads * scale
-        if not sized:
-            network = _in_whole_circuits(_with_circuits_for(network, loads))
-    return replace(network, unit="circuits")
+    rules = Dimensioning(
+        both_ways=np.add,
+        worded="{:,.6g} erlangs".format,
+        typical_load=TYPICAL_LOAD,
+        typical_aim=f"the mean link is offered {TYPICAL_LOAD:g}",
+        scale_to_fit=_scale_to_fit,
+        fitted_aim=f"shortest paths lose about {DESIGN_BLOCKING:.0%} of calls",
+        with_capacities=_with_circuits_for,
+    )
+    return replace(_in_whole_circuits(fitted(network, rules, relative=relative)), unit="circuits")
 
 
 def _in_circuits(network: Network, rate: float | None, sized: bool) -> Network:
     if rate is None:
         typical = np.median(network.capacity) if sized else network.demand.sum() / max(len(network.links), 1)
-        rate = CIRCUIT_RATE if typical <= _MOST_TYPICAL_CIRCUITS * CIRCUIT_RATE else float(typical) / 100
+        rate = CIRCUIT_RATE if typical <= MOST_TYPICAL_CIRCUITS * CIRCUIT_RATE else float(typical) / 100
     rate = check_number("circuit_rate", rate, 1e-3)
     note = f"Converted from bit/s at {rate:,.10g} bit/s a circuit."
     # A working link keeps at least one circuit, or the conversion would cut the network.

@@ -4,30 +4,23 @@ import atexit
 import gc
 import logging
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
 
 import lautomata
 from lautomata._core.errors import InputError, printable, within_memory
-from lautomata.cli import circuit, convert, info, learn, packet, reproduce, study, trade
-from lautomata.cli.command import GuardedCommand
-from lautomata.cli.map import map_
+from lautomata.cli.command import add_command
+from lautomata.cli.running import run_job
+from lautomata.cli.study import StudyCommand, run_study
+from lautomata.jobs import JOBS
 from lautomata.report.streams import open_closed_streams, say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for _job in (
-    circuit.circuit,
-    packet.packet,
-    map_,
-    trade.trade,
-    learn.learn,
-    reproduce.reproduce,
-    study.study,
-    info.info,
-    convert.convert,
-):
-    app.command(_job.__name__.rstrip("_"), cls=GuardedCommand)(_job)
+for _job in JOBS.values():
+    add_command(app, _job.name, _job.model, _job.__doc__ or "", partial(run_job, _job))
+add_command(app, "study", StudyCommand, run_study.__doc__ or "", run_study)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,30 +1,31 @@
-"""`lautomata study`."""
+"""`lautomata study`. It is no job, since it runs them."""
 
 import sys
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from lautomata._core.errors import printable, refuse_idle
-from lautomata.cli.common import Detail, Jobs, Json, progress_bar
+from lautomata._core.forms import Form
+from lautomata._core.options import Parallel, option
+from lautomata.cli.command import Typed
+from lautomata.cli.running import progress_bar
+from lautomata.jobs.job import DetailOutput, JsonOutput, argument
 from lautomata.report.streams import say
 
 
-def study(
-    file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="A job, its options, and those to sweep.")],
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The folder for the results.  [default: the file's name with -results]"),
-    ] = None,
-    jobs: Jobs = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
-    check: Annotated[bool, typer.Option("--check", help="Check the study and count its runs, but run none.")] = False,
-    detail: Detail = False,
-    as_json: Json = False,
-) -> None:
+@dataclass(frozen=True, kw_only=True)
+class StudyCommand(Parallel, DetailOutput, JsonOutput):
+    file: str = argument("A job, its options, and those to sweep.", "STUDY.toml")
+    out: str | None = option(
+        None, "The folder for the results.", Form(str, "DIR"), shown="the file's name with -results"
+    )
+    cluster: str | None = option(None, "Run on this Dask scheduler's workers.", Form(str, "ADDRESS"))
+    check: bool = option(False, "Check the study and count its runs, but run none.")
+
+
+def run_study(typed: Typed) -> None:
     """Run a job for every combination of options, and write results.csv and report.html.
 
     Each run is stored as it finishes, so the same command resumes a study. Exits with status 1 if a run fails.
@@ -38,21 +39,23 @@ def study(
     from lautomata.study import running
     from lautomata.study.results.store import REPORT, RESULTS
 
-    if check:
-        refuse_idle("with --check, which shows no results", detail=detail or None)
+    options = StudyCommand.from_typed(typed)
+    file, out, jobs, cluster = Path(options.file), options.out, options.jobs, options.cluster
+    if options.check:
+        refuse_idle("with --check, which shows no results", detail=options.detail or None)
         sweep = running.check(file, out, jobs=jobs, cluster=cluster)
         runs, sound = sweep.size * sweep.replications, f"{printable(str(file))} is sound"
         verdict = f"{sound}: {counted(sweep.size, 'combination')}, {counted(runs, 'run')}."
-        say(f'{{"runs": {runs}}}' if as_json else verdict, sys.stdout)
+        say(f'{{"runs": {runs}}}' if options.as_json else verdict, sys.stdout)
         return
-    folder = out or Path(f"{file.stem}-results")
+    folder = Path(out or f"{file.stem}-results")
     try:
         with progress_bar("Running") as progress:
             result = running.run(file, folder, jobs=jobs, cluster=cluster, progress=progress)
     except KeyboardInterrupt:
         say("Interrupted. The finished runs are stored, and the same command does the rest.", sys.stderr)
         raise
-    show(result, as_json=as_json, detail=detail)
+    show(result, as_json=options.as_json, detail=options.detail)
     say(f"Results: {printable(str(folder / RESULTS))}\nReport: {printable(str(folder / REPORT))}", sys.stderr)
     if result.failures:
         raise typer.Exit(1)

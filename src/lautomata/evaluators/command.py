@@ -14,6 +14,7 @@ from typing import IO, Any
 
 from lautomata._core.errors import InputError, check_number
 from lautomata._core.files import PathLike
+from lautomata.evaluators import TIMEOUT
 from lautomata.evaluators.program_files import ProgramFile, program_files
 from lautomata.evaluators.watchdog import supervised
 
@@ -37,7 +38,7 @@ class Command:
         self,
         words: str | Sequence[str],
         *,
-        timeout: float = 60.0,
+        timeout: float = TIMEOUT,
         folder: PathLike | None = None,
         pulse: Callable[[], None] | None = None,
     ) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from lautomata._core.summary import Reportable, Summary, Table
 from lautomata._core.wording import counted
 from lautomata.mapping.model.problem import MappingProblem
+from lautomata.network.defaults import CIRCUIT_RATE, DESIGN_BLOCKING, DESIGN_UTILISATION, RATE_IN_WORDS, USUAL_DELAY
 from lautomata.network.model import Link, Network
 
 _NETWORK_UNITS = {
@@ -92,15 +93,18 @@ def _network_facts(network: Network) -> dict[str, Any]:
 
 def _network_defaults(network: Network) -> list[str]:
     unsized, untimed = (int(np.isnan(column).sum()) for column in (network.capacity, network.delay))
+    design = f"{DESIGN_BLOCKING:.0%} of calls lost, or links {DESIGN_UTILISATION:.0%} full of packets"
+    delay = f"{USUAL_DELAY * 1e3:g} ms"
+    relative = len(network.pairs) > 0 and network.unit == "relative"
     defaults = {
-        "Capacities: every link is dimensioned from the demands.": unsized and unsized == len(network.links),
+        f"Capacities: every link is dimensioned from the demands, for {design}.": 0 < unsized == len(network.links),
         f"Capacities: the median of the known ones, for {counted(unsized, 'link')}.": 0 < unsized < len(network.links),
         "Demands: one between each two connected nodes, by a gravity model.": not len(network.pairs),
-        "Demands: scaled to a working load, since they have no unit.": len(network.pairs)
-        and network.unit == "relative",
-        f"Delays: the median of the known ones, or else 1 ms, for {counted(untimed, 'link')}.": untimed,
-        "Unit: `circuit` converts bit/s to circuits and erlangs.": network.unit == "bit/s",
-        "Unit: `packet` converts circuits and erlangs to bit/s.": network.unit == "circuits",
+        "Demands: scaled to a working load, since they have no unit.": relative,
+        f"Delays: the median of the known ones, or else {delay}, for {counted(untimed, 'link')}.": untimed,
+        f"Unit: `circuit` converts bit/s to circuits and erlangs, at {RATE_IN_WORDS}.": network.unit == "bit/s",
+        f"Unit: `packet` converts circuits and erlangs to bit/s, at {CIRCUIT_RATE:,g} each.": network.unit
+        == "circuits",
     }
     return [default for default, applies in defaults.items() if applies]
 

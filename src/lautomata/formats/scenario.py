@@ -7,10 +7,10 @@ from typing import Any
 
 from lautomata._core.errors import InputError, located
 from lautomata._core.files import PathLike, read_toml
+from lautomata._core.forms import read_time
 from lautomata._core.records import ClosedRecord
 from lautomata._core.schemas import validated
 from lautomata.formats import read_demand_series
-from lautomata.formats.parsing.units import SECONDS
 from lautomata.network.model import Network
 from lautomata.network.scenario import DemandSeries, Event, LinkFailure, NodeFailure, Overload, Profile
 
@@ -52,7 +52,7 @@ def read_scenario(path: PathLike, network: Network) -> list[Event]:
 def scenario_from_options(
     network: Network,
     *,
-    scenario: PathLike | None = None,
+    file: PathLike | None = None,
     fail_link: Sequence[str] | None = None,
     fail_node: Sequence[str] | None = None,
     overload: Sequence[str] | None = None,
@@ -60,25 +60,13 @@ def scenario_from_options(
     profile: str | None = None,
 ) -> list[Event]:
     """Return the events that the command line's options of these names describe."""
-    events = [] if scenario is None else read_scenario(scenario, network)
+    events = [] if file is None else read_scenario(file, network)
     given = {"fail_link": fail_link, "fail_node": fail_node, "overload": overload, "focus": focus}
     for kind, texts in (given | {"profile": [profile] if profile else None}).items():
         for text in texts or ():
             with located(f"--{kind.replace('_', '-')} {text}"):
                 events.append(_event(validated(_Entry, _keys(kind, text)), network))
     return events
-
-
-def read_time(text: str) -> float:
-    """Return a time such as `90`, `1.5min` or `20ms` in seconds.
-
-    >>> read_time("1.5 min")
-    90.0
-    """
-    match = re.fullmatch(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *(\w*)", text.strip().casefold().replace("_", ""))
-    if not match or (unit := match[2] or "s") not in SECONDS:
-        raise InputError(f'"{text}" is not a time. Give seconds, or a number with us, ms, s, min or h.')
-    return float(match[1]) * SECONDS[unit]
 
 
 def _keys(kind: str, text: str) -> dict[str, Any]:

@@ -3,50 +3,46 @@
 import math
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lautomata._core.compiling import Floats
 from lautomata._core.errors import check_name, check_number, refuse_idle
 from lautomata._core.estimates import settle_seed
-from lautomata._core.parallel import Progress
+from lautomata._core.options import takes
 from lautomata.automata.rules.rule import Rule, make_rule
 from lautomata.automata.rules.steps import rule_with_steps
 from lautomata.mapping.model.graph import Schedule, TaskGraph, flatten
 from lautomata.mapping.model.metrics import BUILT_IN, ROUNDING
 from lautomata.mapping.model.problem import MappingProblem, as_problem
+from lautomata.mapping.options import SolveOptions
 from lautomata.mapping.result import MappingResult, Slot, Violation
 from lautomata.mapping.scheduling.bounds import metric_bounds
-from lautomata.mapping.scheduling.heuristics import cpop, heft, peft
-from lautomata.mapping.scheduling.objective import Minimize, Objective
-from lautomata.mapping.scheduling.own_metric import Metric
+from lautomata.mapping.scheduling.heuristics import Built, cpop, heft, peft
+from lautomata.mapping.scheduling.objective import Objective
 from lautomata.mapping.solvers.budget import LATE_NOTE, Budget
 from lautomata.mapping.solvers.search import LEARNING, SearchOutcome, search
 from lautomata.mapping.solvers.slides import CREDITS, slides
 
 HEURISTICS = {"heft": heft, "cpop": cpop, "peft": peft}
-SOLVERS = ("automata", "slides", *HEURISTICS)
 
 
-def solve(
-    problem: MappingProblem,
-    solver: str = "automata",
-    *,
-    minimize: Minimize = "makespan",
-    limits: Mapping[str, float] | None = None,
-    metrics: Mapping[str, Metric] | None = None,
-    time: float | None = None,
-    iterations: int | None = None,
-    learning: bool = True,
-    rule: str | Rule | None = None,
-    a: float | None = None,
-    b: float | None = None,
-    credit: str | None = None,
-    seed: int | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-) -> MappingResult:
+class Preparation(NamedTuple):
+    """A problem that is filled in, and all that its solver needs, checked."""
+
+    problem: MappingProblem
+    objective: Objective
+    first: Built
+    """HEFT's schedule."""
+    budget: Budget
+    rule: Rule | None
+    """That of `slides`."""
+    settings: dict[str, Any]
+
+
+@takes(SolveOptions)
+def solve(problem: MappingProblem, options: SolveOptions) -> MappingResult:
     """Return a schedule of `problem` that is low in the metrics to `minimize`, and keeps the upper `limits`.
 
     `metrics` adds your own, by name. A search ends after `time` seconds or `iterations` schedules (one second if
@@ -59,36 +55,47 @@ def solve(
     >>> result.bound <= result.makespan < result.heft["makespan"]
     True
     """
-    check_name("solver", solver, SOLVERS)
-    if solver != "slides":
-        refuse_idle("unless the solver is slides", rule=rule, b=b, credit=credit)
-    if solver in HEURISTICS:
-        refuse_idle(f"on {solver}, which does not search", time=time, a=a, learning=None if learning else False)
-    if not learning:
-        refuse_idle("while learning is off", rule=rule, a=a, b=b)
-    budget, seed, problem = Budget.checked(time, iterations), settle_seed(seed), as_problem(problem)
-    graph = flatten(problem)
-    first = heft(graph)
-    objective = Objective(problem, graph, first, minimize, limits, metrics)
-    bounds = metric_bounds(objective)
+    problem, objective, first, budget, rule, settings = prepare(problem, options)
+    bounds, seed, progress = metric_bounds(objective), settings["seed"], options.progress
     enough = good_enough(objective, bounds)
-    settings: dict[str, Any] = {"solver": solver, "seed": seed}
-    if solver == "automata":
-        step = check_number("a", LEARNING if a is None else a, 0, 1) if learning else 0.0
+    if options.solver in HEURISTICS:
+        found = SearchOutcome(HEURISTICS[options.solver](objective.graph))
+    elif rule is None:
+        step, jobs = settings.get("a", 0.0), options.jobs
         found = search(
             objective, [first], budget, seed=seed, enough=enough, learning=step, jobs=jobs, progress=progress
         )
-        settings |= {**repeating(budget, found), "learning": learning} | ({"a": step} if learning else {})
-    elif solver == "slides":
-        rule = rule_with_steps(rule or "lri", a, b) if learning else make_rule("lri", a=0)
-        credit = check_name("credit", credit or CREDITS[0], CREDITS)
-        order = first.plan.order
-        found = slides(objective, order, budget, rule=rule, credit=credit, seed=seed, enough=enough, progress=progress)
-        settings |= {**repeating(budget, found), "learning": learning}
-        settings |= {"rule": rule.name, **rule.settings, "credit": credit} if learning else {}
     else:
-        found = SearchOutcome(HEURISTICS[solver](graph))
+        order, credit = first.plan.order, options.credit or CREDITS[0]
+        found = slides(objective, order, budget, rule=rule, credit=credit, seed=seed, enough=enough, progress=progress)
+    if options.solver not in HEURISTICS:
+        settings |= repeating(budget, found)
     return conclude(problem, objective, found, objective.values(first), bounds, settings)
+
+
+def prepare(problem: MappingProblem, options: SolveOptions) -> Preparation:
+    """Check all that `solve` is given."""
+    solver, learning, a, b, rule = options.solver, options.learning, options.a, options.b, None
+    settings: dict[str, Any] = {"solver": solver, "seed": settle_seed(options.seed)}
+    if solver != "slides":
+        refuse_idle("unless the solver is slides", rule=options.rule, b=b, credit=options.credit)
+    if solver in HEURISTICS:
+        refuse_idle(f"on {solver}, which does not search", time=options.time, a=a, learning=None if learning else False)
+    else:
+        settings["learning"] = learning
+    if not learning:
+        refuse_idle("while learning is off", rule=options.rule, a=a, b=b)
+    if solver == "slides":
+        rule = rule_with_steps(options.rule or "lri", a, b) if learning else make_rule("lri", a=0)
+        credit = check_name("credit", options.credit or CREDITS[0], CREDITS)
+        settings |= {"rule": rule.name, **rule.settings, "credit": credit} if learning else {}
+    elif solver == "automata" and learning:
+        settings["a"] = check_number("a", LEARNING if a is None else a, 0, 1)
+    budget, problem = Budget.checked(options.time, options.iterations), as_problem(problem)
+    graph = flatten(problem)
+    first, minimize = heft(graph), "makespan" if options.minimize is None else options.minimize
+    objective = Objective(problem, graph, first, minimize, options.limits, options.metrics)
+    return Preparation(problem, objective, first, budget, rule, settings)
 
 
 def repeating(budget: Budget, found: SearchOutcome) -> dict[str, Any]:

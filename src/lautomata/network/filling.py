@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,8 +18,23 @@ if TYPE_CHECKING:
 
 NetworkLike: TypeAlias = "Network | nx.Graph[Any]"
 MAX_GRAVITY_NODES = 2_000
-CIRCUIT_RATE = 64_000.0
-"""Bits a second in one telephone circuit."""
+
+
+class Dimensioning(NamedTuple):
+    """How a simulator fits demands and capacities to each other."""
+
+    both_ways: np.ufunc
+    """Makes one load of a link's two directions."""
+    worded: Callable[[float], str]
+    """An amount of traffic."""
+    typical_load: float
+    """Of the mean link, if neither demands nor capacities have a size."""
+    typical_aim: str
+    scale_to_fit: Callable[[Network, Floats], float]
+    """From the links' loads, the factor on the demands that reaches `fitted_aim`."""
+    fitted_aim: str
+    with_capacities: Callable[[Network, Floats], Network]
+    """Sizes the links for their loads."""
 
 
 def as_network(network: NetworkLike) -> Network:
@@ -42,17 +57,20 @@ def with_demands(network: Network) -> tuple[Network, bool]:
     return (network, network.unit == "relative") if len(network.pairs) else (_with_gravity_demands(network), True)
 
 
-def shortest_loads(network: Network, both_ways: np.ufunc) -> Floats:
-    """Return what shortest paths offer each link, and refuse a network on which that is nothing."""
-    loads = Topology(network, network.capacity != 0).link_loads(network.demand, both_ways)
+def fitted(network: Network, rules: Dimensioning, *, relative: bool) -> Network:
+    """Scale demands that are `relative`, and size links that have no capacity, by what shortest paths offer them."""
+    sized = not np.isnan(network.capacity).any()
+    if sized and not relative:
+        return network
+    loads = Topology(network, network.capacity != 0).link_loads(network.demand, rules.both_ways)
     if not loads.any():
         raise InputError("no demand joins two connected nodes, so nothing can be sized. Check the links.")
-    return loads
-
-
-def scaled(network: Network, scale: float, worded: Callable[[float], str], aim: str) -> Network:
-    note = f"Demands have no unit: scaled to {worded(network.demand.sum() * scale)} in all, so that {aim}."
-    return amended(network, note, demand=network.demand * scale)
+    if relative:
+        scale = rules.scale_to_fit(network, loads) if sized else rules.typical_load / loads.mean()
+        total, aim = rules.worded(network.demand.sum() * scale), rules.fitted_aim if sized else rules.typical_aim
+        note = f"Demands have no unit: scaled to {total} in all, so that {aim}."
+        network, loads = amended(network, note, demand=network.demand * scale), loads * scale
+    return network if sized else rules.with_capacities(network, loads)
 
 
 def _with_known_capacities(network: Network) -> Network:

@@ -24,4 +24,4 @@ from .engine.policy import (
     wake as wake,
 )
 from .engine.simulation import Simulation as Simulation
-from .model import Model as Model
+from .options import Model as Model

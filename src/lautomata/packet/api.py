@@ -1,37 +1,37 @@
 """The ways in: compare policies, measure one, or step through a run by hand."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, fields, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
-from inspect import signature
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
-from lautomata._core.errors import InputError, check_number, located, refuse_idle
-from lautomata._core.estimates import settle_seed
-from lautomata._core.parallel import Progress, part_of
+from lautomata._core.errors import InputError, check_number
+from lautomata._core.options import takes
+from lautomata._core.parallel import part_of
 from lautomata._core.resources import check_memory
-from lautomata.network.filling import NetworkLike, as_network
-from lautomata.network.scenario import Event, conditions_at
-from lautomata.network.topology import Topology
+from lautomata.network.filling import NetworkLike
+from lautomata.network.model import Network
+from lautomata.network.scenario import conditions_at
 from lautomata.packet.analysis.optimum import StaticOptimum, optimal, solve
 from lautomata.packet.analysis.relaxation import relaxation
 from lautomata.packet.analysis.results import Benchmark, PacketComparison, PacketResult
 from lautomata.packet.dimensioning import dimension
 from lautomata.packet.engine.policy import PacketPolicy
 from lautomata.packet.engine.simulation import MAX_IN_FLIGHT, RARE_FIGURES, PacketSimulation
-from lautomata.packet.model import NEEDS, Model, scales_of
+from lautomata.packet.model import scales_of
+from lautomata.packet.options import USUAL_PACKETS, ForwardingOptions, Model, PacketOptions, SteppedPacketOptions
 from lautomata.packet.policies.adaptive import distance_vector, link_state, q_routing
 from lautomata.packet.policies.ecmp import ecmp
 from lautomata.packet.policies.fixed import random, shortest
 from lautomata.packet.policies.marginal import automata
 from lautomata.packet.policies.thesis import thesis
-from lautomata.routing.policy_names import policy_settings, resolve_policies
 from lautomata.routing.results import UnsettledWarning as UnsettledWarning
 from lautomata.routing.runs.experiment import Experiment
-from lautomata.routing.runs.plan import PLAN_OPTIONS, GivenSizes, RunPlan, RunScale, for_scenario, loaded, make_plan
+from lautomata.routing.runs.plan import GivenSizes, RunPlan, RunScale
 from lautomata.routing.runs.replication import Contender
+from lautomata.routing.setup import Setup
 
 POLICIES: Mapping[str, Callable[..., PacketPolicy]] = MappingProxyType(
     {
@@ -46,39 +46,16 @@ POLICIES: Mapping[str, Callable[..., PacketPolicy]] = MappingProxyType(
         "automata": automata,
     }
 )
-DEFAULT_POLICIES = ("shortest", "link-state", "automata")
-_ENOUGH = 200_000
 _BUDGET_HOPS = 100_000_000
 _SECONDS_A_HOP = 1e-7
 
 
-def compare(
-    network: NetworkLike,
-    policies: Sequence[str | PacketPolicy] = DEFAULT_POLICIES,
-    *,
-    load: float = 1.0,
-    scenario: Sequence[Event] = (),
-    packets: int | None = None,
-    duration: float | None = None,
-    warmup: int | None = None,
-    replications: int | None = None,
-    precision: float | str | None = None,
-    optimum: bool = True,
-    watch: str | None = None,
-    seed: int | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-    **options: Any,
-) -> PacketComparison:
+@takes(PacketOptions)
+def compare(network: NetworkLike, options: PacketOptions) -> PacketComparison:
     """Offer the same packets to each policy, and return their delay and loss beside the best static routing's.
 
-    A policy is a name, a name with options such as `"thesis:rule=lrp"`, a user's file, or a `Policy`. `options` are
-    the fields of `Model`, such as `protocol`, `packet_size`, `sizes` and `buffer`. Any others, such as
-    `learning=False`, go to every built-in policy that takes them.
-
-    A run measures `packets` packets or `duration` seconds, after `warmup` packets. Sizes that are left out grow until
-    every policy has settled, and until its delay is known to a `precision` such as `"5%"`, if one is given. The
-    probabilities of the node `watch` are recorded over time.
+    A policy is a name, a name with options such as `"thesis:rule=lrp"`, a user's file, or a `Policy`. Further keywords,
+    such as `period=0.1`, go to every built-in policy that takes them. The others are the command's options.
 
     >>> from lautomata import Network
     >>> queue = Network.build("AB", [("A", "B", 8e6, 0)], [("A", "B", 4e6)])
@@ -86,56 +63,28 @@ def compare(
     >>> print(f"{result.delay.mean:.4f} s, and the M/M/1 formula gives {result.optimum.delay:.4f} s")
     0.0020 s, and the M/M/1 formula gives 0.0020 s
     """
-    options |= {"duration": duration, "warmup": warmup, "replications": replications, "precision": precision}
-    experiment = prepare(
-        network, policies, load=load, scenario=scenario, packets=packets, watch=watch, seed=seed, **options
-    )
-    own = len(experiment.contenders) / (len(experiment.contenders) + optimum)
-    measured, settings = experiment.run(jobs, part_of(progress, 0.0, own), repeats=1 / own)
-    model, plan, benchmark = _split(options)[0], next(iter(measured.values())).plan, None
-    if optimum:
-        formula, simulated = _hardest_phase(plan, model), None
-        if math.isfinite(formula.delay) and not _formula_holds(formula, plan, model):
-            if (reference := measured.get("optimal")) is None:
-                best = {"optimal": _contender(plan.topology, model, optimal())}
-                brief = experiment._replace(plan=_for_optimum(plan), contenders=best)
-                reference = brief.run(jobs, part_of(progress, own, 1.0), repeats=plan is not experiment.plan).measured[
-                    "optimal"
-                ]
-            simulated = PacketResult("optimal", reference, settings, None)
+    setup = _PacketSetup(network, options.policies, options, options.scenario)
+    experiment, own = setup.experiment(options), len(setup.policies) / (len(setup.policies) + options.optimum)
+    measured, settings = experiment.run(options.jobs, part_of(options.progress, 0.0, own), repeats=1 / own)
+    plan, benchmark = next(iter(measured.values())).plan, None
+    if options.optimum:
+        formula, simulated = _hardest_phase(plan, setup.model), None
+        if math.isfinite(formula.delay) and not _formula_holds(formula, plan, setup.model):
+            runs = measured
+            if "optimal" not in runs:
+                brief = experiment._replace(plan=_for_optimum(plan), contenders={"optimal": setup.contender(optimal())})
+                runs, _ = brief.run(
+                    options.jobs, part_of(options.progress, own, 1.0), repeats=plan is not experiment.plan
+                )
+            simulated = PacketResult("optimal", runs["optimal"], settings, None)
         benchmark = Benchmark(formula, simulated)
-    comparison = PacketComparison(
-        tuple(PacketResult(name, each, settings, benchmark) for name, each in measured.items())
-    )
-    comparison.warn_of_doubts()
-    return comparison
+    results = tuple(PacketResult(name, each, settings, benchmark) for name, each in measured.items())
+    return PacketComparison(results).with_warnings()
 
 
-def prepare(
-    network: NetworkLike,
-    policies: Sequence[str | PacketPolicy],
-    *,
-    load: float = 1.0,
-    scenario: Sequence[Event] = (),
-    packets: int | None = None,
-    **options: Any,
-) -> Experiment:
-    """Check the options of `compare`, and return what it would run."""
-    sizing = {name: options.pop(name, None) for name in PLAN_OPTIONS}
-    model, options = _split(options)
-    chosen = resolve_policies(
-        policies, PacketPolicy, POLICIES, options, [*signature(compare).parameters, *asdict(model)]
-    )
-    topology = _topology(network, scenario, load, model)
-    # Each policy's first replication is kept, with at least two tables by node and arc.
-    tables = 2 * 8 * len(topology.network.nodes) * len(topology.graph.tail) * (len(chosen) + 1)
-    check_memory(tables, "the routing tables", "Compare fewer policies at a time, or use a smaller network.")
-    return Experiment(
-        make_plan(topology, _pace(topology, model), scenario=scenario, count=packets, **sizing),
-        {policy.name: _contender(topology, model, policy) for policy in chosen},
-        RARE_FIGURES,
-        {"load": load} | model.settings() | policy_settings(chosen, options),
-    )
+def prepare(network: NetworkLike, options: PacketOptions) -> Experiment:
+    """Check all that `compare` is given, and return what it would run."""
+    return _PacketSetup(network, options.policies, options, options.scenario).experiment(options)
 
 
 def simulate(network: NetworkLike, policy: str | PacketPolicy = "automata", **options: Any) -> PacketResult:
@@ -143,18 +92,10 @@ def simulate(network: NetworkLike, policy: str | PacketPolicy = "automata", **op
     return compare(network, [policy], **options).results[0]
 
 
-def start(
-    network: NetworkLike,
-    policy: str | PacketPolicy = "automata",
-    *,
-    load: float = 1.0,
-    seed: int | None = None,
-    **options: Any,
-) -> PacketSimulation:
-    """Return an empty network under a policy, to advance and change by hand. The options are those of `compare`."""
-    model, options = _split(options)
-    chosen = resolve_policies([policy], PacketPolicy, POLICIES, options)[0]
-    return PacketSimulation(_topology(network, (), load, model), chosen, model, settle_seed(seed), 0)
+@takes(SteppedPacketOptions)
+def start(network: NetworkLike, options: SteppedPacketOptions) -> PacketSimulation:
+    """Return an empty network under a policy, to advance and change by hand."""
+    return cast(PacketSimulation, _PacketSetup(network, [options.policy], options).start())
 
 
 def static_optimum(network: NetworkLike, *, load: float = 1.0, packet_size: float = Model.packet_size) -> StaticOptimum:
@@ -165,63 +106,65 @@ def static_optimum(network: NetworkLike, *, load: float = 1.0, packet_size: floa
     >>> print(f"{static_optimum(queues, packet_size=1 / 8).delay:.4f}")
     1.1429
     """
-    model = Model(packet_size=packet_size)
-    topology = _topology(network, (), load, model)
-    return solve(topology, model, conditions_at(topology.network, (), 0.0))
+    setup = _PacketSetup(network, ["optimal"], ForwardingOptions(load=load, packet_size=packet_size))
+    return solve(setup.topology, setup.model, conditions_at(setup.topology.network, (), 0.0))
 
 
-def _split(options: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
-    """Part the model's options from the policies'."""
-    names = {field.name for field in fields(Model)}
-    given = {name: value for name, value in options.items() if name in names and value is not None}
-    model = Model(**given)
-    for name, (other, value) in NEEDS.items():
-        if not model.applies(name):
-            refuse_idle(f'unless {other} is "{value}"', **{name: given.get(name)})
-    return model, {name: value for name, value in options.items() if name not in names}
+class _PacketSetup(Setup[ForwardingOptions]):
+    policy_type, built_in, rare_figures = PacketPolicy, POLICIES, RARE_FIGURES
 
+    @property
+    def model(self) -> Model:
+        return self.options.part(Model)
 
-def _contender(topology: Topology, model: Model, policy: PacketPolicy) -> Contender:
-    start_one, needs = partial(PacketSimulation, topology, policy, model), partial(relaxation, topology, model, policy)
-    return Contender(start_one, needs, unpredictable=policy.acknowledged and policy.timing is None)
+    def dimension(self, network: Network) -> Network:
+        return dimension(network)
 
-
-def _topology(network: NetworkLike, scenario: Sequence[Event], load: float, model: Model) -> Topology:
-    network = as_network(network)
-    with located(network.source or network.name):
-        topology = loaded(dimension(for_scenario(network, scenario)), load)
-        rate = check_number("the number of packets a second", topology.network.demand.sum() / model.bits, 1e-9, 1e13)
-        scales = scales_of(topology, model)
-        flow = (topology.arc_loads(topology.network.demand) / model.bits).clip(max=1 / scales.service)
+    def check_load(self) -> None:
+        topology, bits = self.topology, self.model.bits
+        rate = check_number("the number of packets a second", topology.network.demand.sum() / bits, 1e-9, 1e13)
+        scales = scales_of(topology, self.model)
+        flow = (topology.arc_loads(topology.network.demand) / bits).clip(max=1 / scales.service)
         if (flying := flow @ scales.propagation) > MAX_IN_FLIGHT / 2:
             raise InputError(
                 f"at {rate:.3g} packets a second, {flying:,.0f} would be on the links at once, and the limit is "
                 f"{MAX_IN_FLIGHT // 2:,}. Use larger packets or less load, and check that delays are in seconds."
             )
-    return topology
 
+    def check_memory(self, plan: RunPlan) -> None:
+        # Each policy's first replication is kept, with at least two tables by node and arc.
+        tables = 2 * 8 * len(plan.network.nodes) * len(self.topology.graph.tail) * (len(self.policies) + 1)
+        check_memory(tables, "the routing tables", "Compare fewer policies at a time, or use a smaller network.")
 
-def _pace(topology: Topology, model: Model) -> RunScale:
-    scales, rate = scales_of(topology, model), float(topology.network.demand.sum()) / model.bits
-    # Past what its links can send, more load does not make a network slower to settle.
-    carried = rate * min(1.0, float((1 / scales.service).sum()) / scales.hop_rate)
-    settling = int(carried * (8 * scales.crossing + 3_000 * scales.typical_service))
-    enough = max(_ENOUGH, int(carried * 2 * scales.crossing))
-    hops = (settling + enough) * scales.hop_rate / rate
-    replications = 6 if hops < 4e6 else 4 if hops < 4e7 else 2
-    # Once the packets on their way outgrow the processor's cache, each hop waits for memory.
-    slowing = max(1.0, math.log10(max(carried * scales.crossing, 1.0)) - 3)
-    return RunScale(
-        unit="packets",
-        headline=PacketResult.headline,
-        rate=1 / model.bits,
-        enough=enough,
-        settling=settling,
-        finest=max(500 / rate, scales.crossing / 4),
-        budget=max(int(_BUDGET_HOPS * rate / scales.hop_rate), settling, enough),
-        cost=_SECONDS_A_HOP * slowing * scales.hop_rate / rate,
-        replications=replications,
-    )
+    def scale(self) -> RunScale:
+        topology, model = self.topology, self.model
+        scales, rate = scales_of(topology, model), float(topology.network.demand.sum()) / model.bits
+        # Past what its links can send, more load does not make a network slower to settle.
+        carried = rate * min(1.0, float((1 / scales.service).sum()) / scales.hop_rate)
+        settling = int(carried * (8 * scales.crossing + 3_000 * scales.typical_service))
+        enough = max(USUAL_PACKETS, int(carried * 2 * scales.crossing))
+        hops = (settling + enough) * scales.hop_rate / rate
+        replications = 6 if hops < 4e6 else 4 if hops < 4e7 else 2
+        # Once the packets on their way outgrow the processor's cache, each hop waits for memory.
+        slowing = max(1.0, math.log10(max(carried * scales.crossing, 1.0)) - 3)
+        return RunScale(
+            unit="packets",
+            headline=PacketResult.headline,
+            rate=1 / model.bits,
+            enough=enough,
+            settling=settling,
+            finest=max(500 / rate, scales.crossing / 4),
+            budget=max(int(_BUDGET_HOPS * rate / scales.hop_rate), settling, enough),
+            cost=_SECONDS_A_HOP * slowing * scales.hop_rate / rate,
+            replications=replications,
+        )
+
+    def contender(self, policy: PacketPolicy) -> Contender:
+        return Contender(
+            partial(PacketSimulation, self.topology, policy, self.model),
+            partial(relaxation, self.topology, self.model, policy),
+            unpredictable=policy.acknowledged and policy.timing is None,
+        )
 
 
 def _hardest_phase(plan: RunPlan, model: Model) -> StaticOptimum:

@@ -4,21 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from lautomata._core.compiling import Floats
 from lautomata._core.wording import bit_rate, counted
-from lautomata.network.filling import (
-    CIRCUIT_RATE,
-    NetworkLike,
-    amended,
-    as_network,
-    scaled,
-    shortest_loads,
-    with_demands,
-)
+from lautomata.network.defaults import CIRCUIT_RATE, DESIGN_UTILISATION, USUAL_DELAY
+from lautomata.network.filling import Dimensioning, NetworkLike, amended, as_network, fitted, with_demands
 from lautomata.network.model import Network
 
-BUSY = 0.8
 TYPICAL_LOAD = 5e6
-USUAL_DELAY = 1e-3
 
 
 def dimension(network: NetworkLike) -> Network:
@@ -27,21 +19,23 @@ def dimension(network: NetworkLike) -> Network:
     if network.unit == "circuits":
         note = f"Converted from circuits and erlangs at {CIRCUIT_RATE:,.0f} bit/s each."
         network = amended(network, note, capacity=network.capacity * CIRCUIT_RATE, demand=network.demand * CIRCUIT_RATE)
-    sized = not np.isnan(network.capacity).any()
-    if relative or not sized:
-        loads = shortest_loads(network, np.maximum)
-        if relative:
-            used = loads > 0
-            scale = BUSY * (network.capacity[used] / loads[used]).min() if sized else TYPICAL_LOAD / loads.mean()
-            aim = f"the busiest link is {BUSY:.0%} full" if sized else f"the mean link carries {bit_rate(TYPICAL_LOAD)}"
-            network, loads = scaled(network, scale, bit_rate, aim), loads * scale
-        if not sized:
-            capacity = np.maximum(loads, loads.mean()) / BUSY
-            note = f"No capacities: links get {bit_rate(capacity.min())} to {bit_rate(capacity.max())}"
-            network = amended(
-                network, f"{note}, so that shortest paths fill them to at most {BUSY:.0%}.", capacity=capacity
-            )
-    return replace(network, unit="bit/s")
+    rules = Dimensioning(
+        both_ways=np.maximum,
+        worded=bit_rate,
+        typical_load=TYPICAL_LOAD,
+        typical_aim=f"the mean link carries {bit_rate(TYPICAL_LOAD)}",
+        scale_to_fit=lambda sized, loads: DESIGN_UTILISATION * (sized.capacity[loads > 0] / loads[loads > 0]).min(),
+        fitted_aim=f"the busiest link is {DESIGN_UTILISATION:.0%} full",
+        with_capacities=_with_capacities,
+    )
+    return replace(fitted(network, rules, relative=relative), unit="bit/s")
+
+
+def _with_capacities(network: Network, loads: Floats) -> Network:
+    capacity = np.maximum(loads, loads.mean()) / DESIGN_UTILISATION
+    sizes = f"No capacities: links get {bit_rate(capacity.min())} to {bit_rate(capacity.max())}"
+    note = f"{sizes}, so that shortest paths fill them to at most {DESIGN_UTILISATION:.0%}."
+    return amended(network, note, capacity=capacity)
 
 
 def _with_delays(network: Network) -> Network:

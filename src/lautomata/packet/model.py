@@ -1,60 +1,13 @@
-"""What packets, sources and links are like, and the time scales that follow from it."""
+"""The time scales that follow from what packets and links are like."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from lautomata._core.compiling import Floats
-from lautomata._core.errors import check_count, check_name, check_number
 from lautomata.network.graph import shortest_trees
 from lautomata.network.topology import Topology
-
-MAX_HOP_LIMIT = 60_000
-NEEDS = {"burst": ("sources", "bursty"), "peak": ("sources", "bursty"), "call_packets": ("protocol", "virtual-call")}
-"""The options that apply only if another has some value."""
-
-
-@dataclass(frozen=True)
-class Model:
-    """The options of a packet simulation that say what is simulated."""
-
-    protocol: str = "datagram"
-    packet_size: float = 1000.0
-    """The mean, in bytes."""
-    sizes: str = "exponential"
-    buffer: int = 200
-    """Packets that a link holds each way, the one in service included."""
-    hop_limit: int | None = None
-    """By default 16 more than four times the network's diameter."""
-    sources: str = "poisson"
-    burst: float = 20.0
-    """The mean packets in a burst of a bursty source."""
-    peak: float = 3.0
-    """A bursty source's rate while it is on, over its mean rate."""
-    call_packets: float = 50.0
-    """The mean packets in a virtual call."""
-    freeze_tables: bool = False
-
-    def __post_init__(self) -> None:
-        check_name("protocol", self.protocol, ("datagram", "virtual-call"))
-        check_name("kind of sizes", self.sizes, ("fixed", "exponential", "per-hop"))
-        check_name("kind of sources", self.sources, ("poisson", "bursty"))
-        for name in ("packet_size", "burst", "peak", "call_packets"):
-            object.__setattr__(self, name, check_number(name, getattr(self, name), 1e-3 if "size" in name else 1, 1e9))
-        object.__setattr__(self, "buffer", check_count("buffer", self.buffer, 1, 10**7))
-        if self.hop_limit is not None:
-            object.__setattr__(self, "hop_limit", check_count("hop_limit", self.hop_limit, 1, MAX_HOP_LIMIT))
-
-    @property
-    def bits(self) -> float:
-        return 8.0 * self.packet_size
-
-    def applies(self, option: str) -> bool:
-        return option not in NEEDS or getattr(self, NEEDS[option][0]) == NEEDS[option][1]
-
-    def settings(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if self.applies(name)}
+from lautomata.packet.options import Model as Model
 
 
 class Scales(NamedTuple):

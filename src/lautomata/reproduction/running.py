@@ -1,15 +1,17 @@
 """`reproduce`: runs the thesis's experiments, and reports them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
 from lautomata._core.errors import InputError, check_name
 from lautomata._core.estimates import settle_seed
-from lautomata._core.parallel import Progress, count_jobs
+from lautomata._core.options import takes_only
+from lautomata._core.parallel import count_jobs
 from lautomata._core.summary import Reportable, Summary, Table, plain
 from lautomata.reproduction.experiments import EXPERIMENTS, Finding
+from lautomata.reproduction.options import ReproduceOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,24 +55,20 @@ class Reproduction(Reportable):
         )
 
 
-def reproduce(
-    experiment: str | Sequence[str] | None = None,
-    *,
-    seed: int | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-) -> Reproduction:
+@takes_only(ReproduceOptions)
+def reproduce(options: ReproduceOptions) -> Reproduction:
     """Run the experiments named, or all of them.
 
     >>> finding = reproduce("3", seed=1).experiments["3"]
     >>> round(finding.theory, 4), finding.holds
     (0.7257, True)
     """
+    experiment, progress = options.experiment, options.progress
     wanted = [experiment] if isinstance(experiment, str) else EXPERIMENTS if experiment is None else experiment
     names = list(dict.fromkeys(check_name("experiment", name, EXPERIMENTS) for name in wanted))
     if not names:
         raise InputError("the list of experiments is empty. Name one, or leave it out to run them all.")
-    seed, jobs = settle_seed(seed), count_jobs(jobs)
+    seed, jobs = settle_seed(options.seed), count_jobs(options.jobs)
     findings = {}
     for name in names:
         findings[name] = EXPERIMENTS[name](seed, jobs)

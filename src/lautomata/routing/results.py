@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -246,23 +246,48 @@ class RoutingComparison(Reportable, Generic[R]):
             f"{plan.replications} x {size}, seed {plan.seed}{', 95% intervals' * (plan.replications > 1)}"
         )
 
-    def warn_of_doubts(self) -> None:
+    def with_warnings(self) -> Self:
         """Tell a program that reads the figures, and not the summary, of any that it should not trust."""
         for result in self:
             for doubt in result.doubts():
-                warnings.warn(doubt, UnsettledWarning, stacklevel=3)
+                warnings.warn(doubt, UnsettledWarning, stacklevel=4)
+        return self
 
-    def _with_caveat(self, finding: str) -> str:
-        unsettled = [result.policy for result in self if not result.settled]
-        return (
-            f"The steady state was not reached under {', '.join(unsettled)}. So far: {finding}"
-            if unsettled
-            else finding
-        )
+    def summary(self) -> Summary:
+        finding, unsettled = self._finding(), [result.policy for result in self if not result.settled]
+        if unsettled:
+            finding = f"The steady state was not reached under {', '.join(unsettled)}. So far: {finding}"
+        return Summary(finding, self._tables(), self._notes())
 
-    def _settling_notes(self) -> list[str]:
-        notes = [doubt for result in self for doubt in result.doubts()]
+    @abstractmethod
+    def _finding(self) -> str: ...
+
+    @abstractmethod
+    def _tables(self) -> list[Table]: ...
+
+    def _event_tables(self, heading: str, words: Mapping[str, Callable[[float], str]], *counted: str) -> list[Table]:
+        """Return each event's levels of the figures in `words`, and the `counted` figures in its first stretch."""
+
+        def row(result: R, answers: Sequence[Recovery]) -> list[str]:
+            pairs, stretch = list(zip(words.values(), answers, strict=True)), result.times.searchsorted(answers[0].at)
+            before = ", ".join(word(each.before) for word, each in pairs) if answers[0].steady_before else NOT_SETTLED
+            after = ", ".join(word(each.after) for word, each in pairs) if answers[0].steady_after else NOT_SETTLED
+            times = [each.seconds for each in answers if each.seconds is not None]
+            settles = seconds(max(times)) if len(times) == len(answers) else "not in the run"
+            counts = [f"{result.series[figure].mean[stretch]:,.0f}" for figure in counted]
+            return [result.policy, before, after, settles, *counts]
+
+        header = ["policy", f"{heading} before", f"{heading} after", "settles in"]
+        header += [f"{self.plan.pace.unit} {figure}" for figure in counted]
+        by_policy = [zip(*map(result.recoveries, words), strict=True) for result in self]
+        return [
+            Table(f"At {seconds(event[0][0].at)}: {event[0][0].event}", header, list(map(row, self, event)))
+            for event in zip(*by_policy, strict=True)
+        ]
+
+    def _notes(self) -> list[str]:
         plan = self.plan
+        notes = [*self.network.notes, *self._unconnected_notes(), *(note for each in self for note in each.doubts())]
         if longer := [f"{r.warmup:,} for {r.policy}" for r in self if r.settled and r.warmup > plan.warmup]:
             notes.append(f"To settle, the warm-up grew from {plan.warmup:,} {plan.pace.unit} to {', '.join(longer)}.")
         return notes + self._level_notes()
@@ -284,7 +309,7 @@ class RoutingComparison(Reportable, Generic[R]):
             f"That is {percent(share)} of the traffic, which counts as lost."
         ]
 
-    def _dict(self, notes: Sequence[str], **more: Any) -> dict[str, Any]:
+    def _dict(self, **more: Any) -> dict[str, Any]:
         network = self.network
         size = {"name": network.name, "nodes": len(network.nodes), "links": len(network.links)}
         whole = {
@@ -292,13 +317,9 @@ class RoutingComparison(Reportable, Generic[R]):
             "results": [result.row() for result in self],
             **more,
             "settings": self.settings,
-            "notes": list(notes),
+            "notes": self._notes(),
         }
         return dict(plain(whole))
-
-
-def settling_time(recovery: Recovery) -> str:
-    return "not in the run" if recovery.seconds is None else seconds(recovery.seconds)
 
 
 def verdict(best: RoutingResult, rival: RoutingResult, figure: str) -> str:

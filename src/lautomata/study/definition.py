@@ -13,11 +13,14 @@ from typing import Any
 import lautomata
 from lautomata._core.errors import IdleOptionError, InputError, check_count, check_name, located
 from lautomata._core.files import PathLike, read_bytes, read_toml, recording
+from lautomata._core.options import declared
 from lautomata._core.wording import some
 from lautomata.evaluators.fingerprint import Fingerprint, changed
+from lautomata.jobs import SWEPT_JOBS
+from lautomata.jobs.job import SweptJob
 from lautomata.study.idle import without_idle
-from lautomata.study.jobs import JOBS, Job
-from lautomata.study.options import OPTIONS, REFUSED, checked
+from lautomata.study.jobs import JobRunner
+from lautomata.study.options import checked, keys_of
 from lautomata.study.places import Places, absolute
 from lautomata.study.results.store import differences
 from lautomata.study.sweep import Axis, Options, Sweep, label_of, repeated, worded
@@ -98,12 +101,12 @@ def _as_toml(value: Any) -> Any:
 
 def _study(name: str, data: dict[str, Any], folder: Path, command: str | None) -> Study:
     if "job" not in data:
-        raise InputError(f'the key "job" is missing. Set it to one of {", ".join(JOBS)}.')
-    kind, baseline = check_name("job", str(data.pop("job")), JOBS), data.pop("baseline", None)
-    for key in data:
-        check_name("key", key, [*OPTIONS[kind], "sweep", "replications", "baseline"] + [key] * (key in REFUSED))
+        raise InputError(f'the key "job" is missing. Set it to one of {", ".join(SWEPT_JOBS)}.')
+    kind, baseline = SWEPT_JOBS[check_name("job", str(data.pop("job")), SWEPT_JOBS)], data.pop("baseline", None)
+    for key in (key for key in data if key not in declared(kind.model)):
+        check_name("key", key, [*keys_of(kind), "sweep", "replications", "baseline"])
     sweep = _sweep(kind, data)
-    job = JOBS[kind](sweep, Places(folder))
+    job = JobRunner(sweep, Places(folder))
     if baseline is not None:
         rivals = rival_axis(sweep)
         names = [str(label) for label in rivals.labels] if rivals else []
@@ -120,24 +123,14 @@ def _study(name: str, data: dict[str, Any], folder: Path, command: str | None) -
             with located(relative):  # it travels, for a worker that has no such folder
                 files[absolute(file.path)] = read_bytes(file.path)
     programs = Fingerprint(job.programs)
-    seconds = sum(job.seconds) / max(len(job.seconds), 1)
-    return Study(
-        name,
-        sweep,
-        baseline,
-        folder,
-        command,
-        files,
-        inputs,
-        programs,
-        job.figures,
-        list(job.notes),
-        versions(),
-        seconds,
-    )
+    outlooks = job.outlooks.values()
+    figures = {figure: best for outlook in outlooks for figure, best in outlook.figures.items()}
+    notes = list(dict.fromkeys(note for outlook in outlooks for note in outlook.notes))
+    seconds = sum(outlook.seconds for outlook in outlooks) / len(outlooks)
+    return Study(name, sweep, baseline, folder, command, files, inputs, programs, figures, notes, versions(), seconds)
 
 
-def _check_combinations(job: Job) -> None:
+def _check_combinations(job: JobRunner) -> None:
     """An option is refused only if it has an effect in none of them."""
     sweep, applied, refusals = job.sweep, set[str](), dict[str, IdleOptionError]()
     for combination in range(sweep.size):
@@ -152,14 +145,15 @@ def _check_combinations(job: Job) -> None:
 
 def rival_axis(sweep: Sweep) -> Axis | None:
     """Return the axis whose values are compared: the policies, rules or solvers, or else the last one of names."""
-    usual = [axis for axis in sweep.axes if axis.name == JOBS[sweep.job].rival and len(axis.labels) > 1]
+    job = SWEPT_JOBS[sweep.job]
+    arguments = [name for name, each in declared(job.model).items() if each.role == "argument"]
+    usual = [axis for axis in sweep.axes if axis.name == job.rival and len(axis.labels) > 1]
     named = [axis for axis in sweep.axes if len(axis.labels) > 1 and isinstance(axis.labels[0], str)]
-    named = [axis for axis in named if axis.name != JOBS[sweep.job].source]
+    named = [axis for axis in named if axis.name not in arguments]
     return next(iter(usual + named[::-1]), None)
 
 
-def _sweep(kind: str, data: dict[str, Any]) -> Sweep:
-    job: type[Job] = JOBS[kind]
+def _sweep(job: type[SweptJob], data: dict[str, Any]) -> Sweep:
     replications = check_count("replications", data.pop("replications", job.replications), 1, MAX_RUNS)
     swept = data.pop("sweep", {})
     if not isinstance(swept, dict):
@@ -168,35 +162,35 @@ def _sweep(kind: str, data: dict[str, Any]) -> Sweep:
         if isinstance(data.get(option), list) and option not in swept:
             swept[option] = data.pop(option)
     check_count("the number of entries in the sweep", len(swept), 0, MAX_AXES)
-    axes = [_axis(kind, name, values) for name, values in swept.items()]
+    axes = [_axis(job, name, values) for name, values in swept.items()]
     setters = _setters(axes, data)
-    if job.usual_rivals() and job.rival not in setters.keys() | data.keys() | swept.keys():
-        axes.append(_axis(kind, job.rival, list(job.usual_rivals())))
-    sweep = Sweep(kind, {"seed": DEFAULT_SEED} | checked(kind, data), axes, replications)
+    if job.rival in job.compared and job.rival not in setters.keys() | data.keys() | swept.keys():
+        axes.append(_axis(job, job.rival, list(declared(job.model)[job.rival].default)))
+    sweep = Sweep(job.name, {"seed": DEFAULT_SEED} | checked(job, data), axes, replications)
     check_count("the number of combinations", sweep.size, 1, MAX_COMBINATIONS)
     check_count("the number of runs", sweep.size * replications, 1, MAX_RUNS)
     return sweep
 
 
-def _axis(kind: str, name: str, values: Any) -> Axis:
+def _axis(job: type[SweptJob], name: str, values: Any) -> Axis:
     with located(f"sweep.{name}"):
         if not isinstance(values, list | dict) or not values:
             raise InputError("give a list of one or more values, or a table of named cases.")
         if name in ("replication", "error"):
             raise InputError("results.csv has a column of that name. Choose another.")
         if isinstance(values, dict):
-            return Axis(name, list(values), [_case(kind, label, options) for label, options in values.items()], True)
-        settings, labels = [checked(kind, {name: value}) for value in values], [label_of(value) for value in values]
+            return Axis(name, list(values), [_case(job, label, options) for label, options in values.items()], True)
+        settings, labels = [checked(job, {name: value}) for value in values], [label_of(value) for value in values]
         if twice := repeated(labels):
             raise InputError(f"{twice[0]} is listed twice. List it once, and set replications to repeat a run.")
         return Axis(name, labels, settings)
 
 
-def _case(kind: str, label: str, options: Any) -> Options:
+def _case(job: type[SweptJob], label: str, options: Any) -> Options:
     with located(f'case "{label}"'):
         if not isinstance(options, dict):
             raise InputError("a case is a table of options, such as { load = 1.2 }, or {} for no change.")
-        return checked(kind, options)
+        return checked(job, options)
 
 
 def _setters(axes: list[Axis], fixed: Options) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -10,55 +10,28 @@ from threading import Lock
 from time import perf_counter
 from typing import Any
 
-from lautomata._core.errors import InputError, check_count, check_number, refuse_idle
-from lautomata._core.files import PathLike
+from lautomata._core.errors import InputError, refuse_idle
+from lautomata._core.options import takes
 from lautomata._core.parallel import Progress, count_jobs, part_of
-from lautomata.automata.rules.rule import Rule
 from lautomata.evaluators.command import Command as Command, EvaluationError
 from lautomata.evaluators.identity import name_of
 from lautomata.mapping.model.metrics import SCHEDULE_METRICS
 from lautomata.mapping.model.problem import MappingProblem
-from lautomata.trade.model.goals import Figures, Names
+from lautomata.mapping.options import LearningOptions
 from lautomata.trade.model.problem import TradeProblem, as_trade
 from lautomata.trade.model.space import Choices
+from lautomata.trade.options import BATCH, EVALUATIONS, Evaluator, TradeOptions
 from lautomata.trade.result import TradeResult
 from lautomata.trade.solvers.baselines import Exhaustive
-from lautomata.trade.solvers.searching import Formula, Outcome, Search, read_answer
+from lautomata.trade.solvers.searching import Outcome, Search, read_answer
 
-Evaluator = Callable[[dict[str, str]], Any]
-EVALUATIONS = 2_500
-BATCH = 16
 _RESERVE, _RESERVE_SECONDS = 0.3, 20.0
 """The share of the time that is kept for improving schedules, and the most that this comes to."""
 _FAILURES_AT_FIRST = 50
 
 
-def solve(
-    problem: TradeProblem,
-    solver: str = "automata",
-    *,
-    evaluator: Evaluator | None = None,
-    metrics: Mapping[str, Formula] | None = None,
-    minimize: Names | None = None,
-    maximize: Names | None = None,
-    limits: Figures | None = None,
-    at_least: Figures | None = None,
-    weights: Figures | None = None,
-    evaluations: int | None = None,
-    time: float | None = None,
-    iterations: int | None = None,
-    improvements: int | None = None,
-    learning: bool = True,
-    rule: str | Rule | None = None,
-    a: float | None = None,
-    b: float | None = None,
-    log: PathLike | None = None,
-    batch: int | None = None,
-    executor: Executor | None = None,
-    seed: int | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-) -> TradeResult:
+@takes(TradeOptions)
+def solve(problem: TradeProblem, options: TradeOptions) -> TradeResult:
     """Return the feasible designs that no other beats in every objective.
 
     The search ends after `evaluations` distinct designs or `time` seconds (2,500 designs if neither is given), or on
@@ -75,27 +48,18 @@ def solve(
     >>> result.evaluations, all(design.metrics["price"] <= 400 for design in result.front)
     (300, True)
     """
-    problem = as_trade(problem).with_goals(minimize, maximize, limits, at_least, weights)
-    time = None if time is None else check_number("time", time, 0, 1e9, above=True)
-    iterations = None if iterations is None else check_count("iterations", iterations)
-    improvements = None if improvements is None else check_count("improvements", improvements)
-    evaluations = None if evaluations is None else check_count("evaluations", evaluations, 1)
-    if evaluations is None and time is None and solver != "exhaustive":
+    evaluator, executor, jobs, progress = options.evaluator, options.executor, options.jobs, options.progress
+    evaluations, time, iterations = options.evaluations, options.time, options.iterations
+    if evaluations is None and time is None and options.solver != "exhaustive":
         evaluations = EVALUATIONS
-    if evaluator is None:
-        refuse_idle("without an evaluator", batch=batch, executor=executor)
-    if solver == "slides":
-        refuse_idle("on slides, which scores one design at a time", batch=batch)
-    if problem.tasks is None:
-        refuse_idle("without a task graph to schedule", iterations=iterations or None, improvements=improvements)
-    if iterations == 0:
-        refuse_idle("with 0 iterations", improvements=improvements)
-    batched = evaluator is not None and solver != "slides"
-    workers, batch = count_jobs(jobs), check_count("batch", BATCH if batch is None else batch, 1, 100_000)
-    _check_evaluator(evaluator, [name for name in problem.own if name not in (metrics or {})])
+    batched, batch, workers = (
+        evaluator is not None and options.solver != "slides",
+        options.batch or BATCH,
+        count_jobs(jobs),
+    )
     with ExitStack() as stack:
-        options: dict[str, Any] = {"metrics": metrics, "learning": learning, "rule": rule, "a": a, "b": b}
-        search = stack.enter_context(Search(problem, solver, log=log, evaluator=evaluator, seed=seed, **options))
+        search = stack.enter_context(new_search(problem, options))
+        problem = search.problem
         search.settings |= {"evaluations": evaluations, "time": None, "iterations": iterations}
         if evaluator is not None:
             search.settings |= {"evaluator": name_of(evaluator)} | ({"batch": batch} if batched else {})
@@ -120,7 +84,31 @@ def solve(
         raise InputError(f"every evaluation failed. The last time: {search.scored[-1].error}")
     left = None if time is None else max(0.0, 0.97 * time - (perf_counter() - began))
     rest = part_of(progress, share, 1.0)
-    return search.result(time=left, iterations=iterations, improvements=improvements, jobs=jobs, progress=rest)
+    return search.result(time=left, iterations=iterations, improvements=options.improvements, jobs=jobs, progress=rest)
+
+
+def new_search(problem: TradeProblem, options: TradeOptions) -> Search:
+    """Check all that `solve` is given, and return its search, of which nothing has run yet."""
+    goals = options.minimize, options.maximize, options.limits, options.at_least, options.weights
+    problem, improvements = as_trade(problem).with_goals(*goals), options.improvements
+    if options.evaluator is None:
+        refuse_idle("without an evaluator", batch=options.batch, executor=options.executor)
+    if options.solver == "slides":
+        refuse_idle("on slides, which scores one design at a time", batch=options.batch)
+    if problem.tasks is None:
+        refuse_idle(
+            "without a task graph to schedule", iterations=options.iterations or None, improvements=improvements
+        )
+    if options.iterations == 0:
+        refuse_idle("with 0 iterations", improvements=improvements)
+    _check_evaluator(options.evaluator, [name for name in problem.own if name not in (options.metrics or {})])
+    sources: dict[str, Any] = {
+        "metrics": options.metrics,
+        "log": options.log,
+        "evaluator": options.evaluator,
+        "seed": options.seed,
+    }
+    return Search(problem, options.solver, **sources | options.keywords(LearningOptions))
 
 
 def _check_evaluator(evaluator: Evaluator | None, wanted: list[str]) -> None:

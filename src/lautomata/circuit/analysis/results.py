@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from lautomata._core.estimates import Estimate
-from lautomata._core.summary import Summary, Table
-from lautomata._core.wording import percent, seconds
+from lautomata._core.summary import Table
+from lautomata._core.wording import percent
 from lautomata.circuit.analysis.bounds import Bound, bound_over
 from lautomata.circuit.engine.simulation import MANY_PAIRS
-from lautomata.routing.results import NOT_SETTLED, RoutingComparison, RoutingResult, settling_time, verdict
+from lautomata.routing.results import RoutingComparison, RoutingResult, verdict
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +62,7 @@ class CallComparison(RoutingComparison[CallResult]):
     def bound(self) -> Bound:
         return self.results[0].bound
 
-    def summary(self) -> Summary:
+    def _tables(self) -> list[Table]:
         rows = [
             [
                 result.policy,
@@ -74,12 +74,12 @@ class CallComparison(RoutingComparison[CallResult]):
         ]
         lp = "skipped" if self.bound.lp is None else percent(self.bound.lp)
         rows.append(["lower bound", f"cut {percent(self.bound.cut)}, LP {lp}", "", ""])
-        tables = [Table(self._title(), ["policy", "calls lost", "attempts", "utilisation"], rows)]
-        return Summary(self._with_caveat(self._finding()), tables + (self.drill or self)._event_tables(), self._notes())
+        table = Table(self._title(), ["policy", "calls lost", "attempts", "utilisation"], rows)
+        return [table, *(self.drill or self)._event_tables("lost", {"blocking": percent}, "dropped")]
 
     def to_dict(self) -> dict[str, Any]:
         drill = {"drill": self.drill.to_dict()} if self.drill else {}
-        return self._dict(self._notes(), bound={"blocking": self.bound.blocking, **asdict(self.bound)}) | drill
+        return self._dict(bound={"blocking": self.bound.blocking, **asdict(self.bound)}) | drill
 
     def _finding(self) -> str:
         best, *rivals = sorted(self, key=lambda result: result.blocking.mean)
@@ -98,26 +98,8 @@ class CallComparison(RoutingComparison[CallResult]):
             return f"{best.policy} {lead}. Over longer runs, no routing can {least}."
         return f"{best.policy} {lead}. No routing can {least}."
 
-    def _event_tables(self) -> list[Table]:
-        tables = []
-        for answers in zip(*(result.recoveries() for result in self), strict=True):
-            stretch = self.plan.edges.searchsorted(answers[0].at)
-            rows = [
-                [
-                    result.policy,
-                    percent(answer.before) if answer.steady_before else NOT_SETTLED,
-                    percent(answer.after) if answer.steady_after else NOT_SETTLED,
-                    settling_time(answer),
-                    f"{result.series['dropped'].mean[stretch]:,.0f}",
-                ]
-                for result, answer in zip(self, answers, strict=True)
-            ]
-            title = f"At {seconds(answers[0].at)}: {answers[0].event}"
-            tables.append(Table(title, ["policy", "lost before", "lost after", "settles in", "calls dropped"], rows))
-        return tables
-
     def _notes(self) -> list[str]:
-        notes = [*self.network.notes, *self._unconnected_notes()]
+        notes = super()._notes()
         if self.bound.unconnected > 0 and self.plan.topology.connected().all():
             notes.append(f"Failures cut off {percent(self.bound.unconnected)} of the calls, which count as lost.")
         if self.bound.lp is None:
@@ -126,7 +108,7 @@ class CallComparison(RoutingComparison[CallResult]):
             notes.append(
                 "With so many pairs, policies that would keep 12 candidate paths keep 4, unless told otherwise."
             )
-        return notes + self._settling_notes() + (self.drill._level_notes() if self.drill else [])
+        return notes + (self.drill._level_notes() if self.drill else [])
 
 
 Result = CallResult

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from typing import cast
 
 from lautomata._core.errors import InputError, suggest
+from lautomata._core.forms import SECONDS
 from lautomata.formats.networks.builder import Demands, NetworkBuilder
 from lautomata.formats.parsing.source import Source
 from lautomata.formats.parsing.tables import CsvHeader, CsvTable, bare_name, find_header
-from lautomata.formats.parsing.units import SECONDS, traffic_unit
+from lautomata.formats.parsing.units import traffic_unit
 from lautomata.network.model import MAX_LINKS, MAX_NODES, Link, Network, Node, Unit
 
 

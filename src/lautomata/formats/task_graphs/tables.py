@@ -7,10 +7,11 @@ from typing import cast
 
 from lautomata._core.errors import InputError, located, suggest
 from lautomata._core.files import PathLike, check_size
+from lautomata._core.forms import SECONDS
 from lautomata._core.wording import counted, some
 from lautomata.formats.parsing.source import Source
 from lautomata.formats.parsing.tables import CsvHeader, CsvTable, read_table
-from lautomata.formats.parsing.units import BYTES, SECONDS
+from lautomata.formats.parsing.units import BYTES
 from lautomata.mapping.model.machines import MAX_MACHINES
 from lautomata.mapping.model.problem import MAX_EDGES, MAX_TASKS, Edge, MappingProblem, Task
 

@@ -1,6 +1,5 @@
 """Scheduling again when machines fail, slow down or are added."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,39 +7,23 @@ import numpy as np
 from lautomata._core.compiling import Bools, Floats
 from lautomata._core.errors import InputError, check_kind, check_name, check_number, refuse_idle
 from lautomata._core.estimates import settle_seed
-from lautomata._core.parallel import Progress
+from lautomata._core.options import takes
 from lautomata.mapping.model.graph import Schedule, TaskGraph, flatten
 from lautomata.mapping.model.machines import Machine, describe_machines
 from lautomata.mapping.model.problem import MappingProblem, Task
+from lautomata.mapping.options import RemapOptions
 from lautomata.mapping.result import MappingResult
 from lautomata.mapping.scheduling.bounds import metric_bounds
 from lautomata.mapping.scheduling.heuristics import build, by_priority, heft
-from lautomata.mapping.scheduling.objective import Minimize, Objective
-from lautomata.mapping.scheduling.own_metric import Metric
+from lautomata.mapping.scheduling.objective import Objective
 from lautomata.mapping.scheduling.placing import EARLIEST
 from lautomata.mapping.solvers.budget import Budget
 from lautomata.mapping.solvers.search import LEARNING, search
 from lautomata.mapping.solving import conclude, good_enough, repeating
 
 
-def remap(
-    result: MappingResult,
-    *,
-    at: float | None = None,
-    fail: str | Iterable[str] = (),
-    slow: Mapping[str, float] | None = None,
-    add: str | Iterable[Machine] = (),
-    like: str | None = None,
-    move_cost: float = 0.0,
-    minimize: Minimize | None = None,
-    limits: Mapping[str, float] | None = None,
-    metrics: Mapping[str, Metric] | None = None,
-    time: float | None = None,
-    iterations: int | None = None,
-    seed: int | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-) -> MappingResult:
+@takes(RemapOptions)
+def remap(result: MappingResult, options: RemapOptions) -> MappingResult:
     """Return a new schedule for what is left of `result` when, at time `at`, its machines change.
 
     Tasks that have started stay as they are, except that one running on a machine that `fail`s starts again elsewhere.
@@ -55,26 +38,23 @@ def remap(
     []
     """
     earliest = check_kind("the result", result, MappingResult, "Pass what solve returned.").settings.get("at", 0.0)
-    at, budget = check_number("at", earliest if at is None else at, earliest), Budget.checked(time, iterations)
-    fail, slow = [fail] if isinstance(fail, str) else list(fail), dict(slow or {})
-    added = describe_machines(add) if isinstance(add, str) else list(add)
-    if not added:
-        refuse_idle("unless machines are added", like=like)
+    widened, at, fail, slow = check_changes(result.problem, options, earliest)
+    budget, move_cost = Budget.checked(options.time, options.iterations), options.move_cost or 0.0
     # Automata that were frozen stay so, and those of this solver keep their step.
     inherited = {key: result.settings[key] for key in ("learning", "a") if key in result.settings}
     if result.settings.get("solver") != "automata":
         inherited.pop("a", None)
     old = _plan_of(result)
-    problem, kept = _changed(_with_added(result.problem, added, like), old, at, fail, slow)
+    problem, kept = _changed(widened, old, at, fail, slow)
     graph = _from_moment(flatten(problem), old, kept, at)
     first, stays = heft(graph), np.isfinite(graph.times[np.arange(len(kept)), old.machine])
     carried = build(
         graph, by_priority(graph.ahead, old.start.max() - old.start), np.where(stays, old.machine, EARLIEST)
     )
-    minimize = result.settings["minimize"] if minimize is None else minimize
-    limits = result.settings["limits"] if limits is None else limits
-    objective = Objective(problem, graph, first, minimize, limits, metrics, old.machine, move_cost)
-    bounds, seed = metric_bounds(objective), settle_seed(seed)
+    minimize = result.settings["minimize"] if options.minimize is None else options.minimize
+    limits = result.settings["limits"] if options.limits is None else options.limits
+    objective = Objective(problem, graph, first, minimize, limits, options.metrics, old.machine, move_cost)
+    bounds, seed = metric_bounds(objective), settle_seed(options.seed)
     found = search(
         objective,
         [carried, first],
@@ -83,10 +63,11 @@ def remap(
         enough=good_enough(objective, bounds),
         learning=inherited.get("a", LEARNING) if inherited.get("learning", True) else 0.0,
         probabilities=_inherited(result.probabilities, np.isfinite(graph.times)),
-        jobs=jobs,
-        progress=progress,
+        jobs=options.jobs,
+        progress=options.progress,
     )
-    changes = {"at": at, "fail": fail, "slow": slow, "add": [m._asdict() for m in added], "like": like}
+    added = [machine._asdict() for machine in widened.machines[len(result.problem.machines) :]]
+    changes = {"at": at, "fail": fail, "slow": slow, "add": added, "like": options.like}
     settings = {
         "solver": "automata",
         "seed": seed,
@@ -98,6 +79,22 @@ def remap(
     if at >= result.makespan:
         problem = replace(problem, notes=(*problem.notes, "The machines change only after the last task has ended."))
     return conclude(problem, objective, found, objective.values(first), bounds, settings)
+
+
+def check_changes(
+    problem: MappingProblem, options: RemapOptions, earliest: float = 0.0
+) -> tuple[MappingProblem, float, list[str], dict[str, float]]:
+    """Return the problem with the machines added, the time of the change, and the machines that fail and slow down."""
+    at = check_number("at", earliest if options.at is None else options.at, earliest)
+    added = describe_machines(options.add) if isinstance(options.add, str) else list(options.add or ())
+    if not added:
+        refuse_idle("unless machines are added", like=options.like)
+    problem = _with_added(problem, added, options.like)
+    fail = [options.fail] if isinstance(options.fail, str) else list(options.fail or ())
+    slow = {name: check_number(f'slow["{name}"]', by, 1e-9, 1e9) for name, by in (options.slow or {}).items()}
+    for name in (*slow, *fail):
+        check_name("machine", name, problem.machine_number)
+    return problem, at, fail, slow
 
 
 def _plan_of(result: MappingResult) -> Schedule:
@@ -133,10 +130,7 @@ def _changed(
 ) -> tuple[MappingProblem, Bools]:
     """Return the problem with its new times, and which tasks stay as they are."""
     number, tasks = problem.machine_number, np.arange(len(problem.tasks))
-    factor = np.ones(len(number))
-    for name, by in slow.items():
-        factor[number[check_name("machine", name, number)]] = check_number(f'slow["{name}"]', by, 1e-9, 1e9)
-    failed = np.isin(np.arange(len(number)), [number[check_name("machine", name, number)] for name in fail])
+    factor, failed = np.array([slow.get(name, 1.0) for name in number]), np.array([name in fail for name in number])
     kept = (old.start < at) & ~(failed[old.machine] & (old.end > at))
     times = np.where(failed, np.inf, problem.times * factor)
     stretched = problem.times[tasks, old.machine] + np.maximum(old.end - at, 0.0) * (factor[old.machine] - 1)

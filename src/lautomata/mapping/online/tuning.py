@@ -1,7 +1,7 @@
 """Runs an ask-and-tell `Mapper` against a function or an external command."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from lautomata._core.compiling import Floats
-from lautomata._core.errors import InputError, check_count
+from lautomata._core.errors import InputError
 from lautomata._core.files import PathLike, csv_text, write_text
-from lautomata._core.parallel import Progress
+from lautomata._core.options import takes
 from lautomata._core.summary import Reportable, Summary, Table, plain
 from lautomata._core.wording import counted
 from lautomata.evaluators.command import Command as Command, EvaluationError as EvaluationError
 from lautomata.mapping.model.problem import MappingProblem
 from lautomata.mapping.online.mapper import Mapper
+from lautomata.mapping.options import TUNING_EVALUATIONS, TuneOptions
 from lautomata.mapping.result import title_of
-from lautomata.mapping.scheduling.objective import Minimize
 
 _FAILURES_IN_A_ROW = 10
 _ROWS_SHOWN = 60
@@ -73,27 +73,22 @@ class Tuning(Reportable):
         return Summary(f"{finding}, and {costs[-tenth:].mean():.6g} in the last {tenth}.", [table], self.notes)
 
 
-def tune(
-    problem: MappingProblem,
-    evaluator: Callable[[dict[str, Any]], Any],
-    *,
-    evaluations: int = 1_000,
-    minimize: Minimize = "makespan",
-    a: float | None = None,
-    seed: int | None = None,
-    progress: Progress | None = None,
-) -> Tuning:
+@takes(TuneOptions)
+def tune(problem: MappingProblem, options: TuneOptions) -> Tuning:
     """Learn a mapping from the answers of `evaluator`, a function or a `Command`. Ctrl-C returns what is known.
 
     It is given `{"mapping": {task: machine}}`. It answers with a number, or with `"cost"` or each metric in
     `minimize` by name, and optionally `"times"` by task. A failed evaluation counts as the worst cost so far.
     """
-    mapper = Mapper(problem, minimize=minimize, a=a, seed=seed)
+    mapper, evaluator, progress = new_mapper(problem, options), options.evaluator, options.progress
+    evaluations = options.evaluations or TUNING_EVALUATIONS
+    if evaluator is None:
+        raise InputError("there is no evaluator. Give a function of a mapping, or a Command.")
     costs: list[float] = []
     failures: list[str] = []
     notes, worst, in_a_row = list(mapper.problem.notes), -math.inf, 0
     try:
-        for done in range(check_count("evaluations", evaluations, 1, 10**8)):
+        for done in range(evaluations):
             mapping = mapper.ask()
             try:
                 costs.append(_told(mapper, mapping, evaluator({"mapping": dict(mapping)})))
@@ -119,6 +114,11 @@ def tune(
     settings["evaluator"] = getattr(evaluator, "__name__", repr(evaluator))
     best = MappingProxyType(mapper.best)
     return Tuning(mapper.problem, best, np.array(costs), mapper.probabilities, MappingProxyType(settings), tuple(notes))
+
+
+def new_mapper(problem: MappingProblem, options: TuneOptions) -> Mapper:
+    minimize = "makespan" if options.minimize is None else options.minimize
+    return Mapper(problem, minimize=minimize, a=options.a, seed=options.seed)
 
 
 def _told(mapper: Mapper, mapping: Mapping[str, str], answer: Any) -> float:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from lautomata._core.estimates import Estimate, Estimates
-from lautomata._core.summary import Summary, Table
+from lautomata._core.summary import Table
 from lautomata._core.wording import bit_rate, percent, seconds
 from lautomata.packet.analysis.optimum import StaticOptimum
 from lautomata.packet.engine.forwarding import CAUSES
-from lautomata.routing.results import NOT_SETTLED, RoutingComparison, RoutingResult, settling_time, verdict
+from lautomata.routing.results import RoutingComparison, RoutingResult, verdict
 
 _SAME_LOSS = 1e-3
 
@@ -68,20 +68,18 @@ class PacketComparison(RoutingComparison[PacketResult]):
     def optimum(self) -> Benchmark | None:
         return self.results[0].optimum
 
-    def summary(self) -> Summary:
+    def _tables(self) -> list[Table]:
         rows = [_row(result.policy, result) for result in self]
         if self.optimum and self.optimum.simulated and self.optimum.simulated.policy not in [row[0] for row in rows]:
             rows.append(_row("static optimum", self.optimum.simulated))
         elif self.optimum and not self.optimum.simulated and math.isfinite(self.optimum.delay):
             rows.append(["static optimum", seconds(self.optimum.delay), "0%", "", ""])
         table = Table(self._title(), ["policy", "mean delay", "packets lost", "median", "99th pct"], rows)
-        return Summary(
-            self._with_caveat(self._finding()), [table, self._traffic_table(), *self._event_tables()], self._notes()
-        )
+        return [table, self._traffic_table(), *self._event_tables("delay, loss", {"delay": seconds, "loss": percent})]
 
     def to_dict(self) -> dict[str, Any]:
         if self.optimum is None:
-            return self._dict(self._notes(), optimum=None)
+            return self._dict(optimum=None)
         formula, simulated = self.optimum.formula, self.optimum.simulated
         optimum = {
             "delay": self.optimum.delay,
@@ -90,7 +88,7 @@ class PacketComparison(RoutingComparison[PacketResult]):
             "method": "simulated" if simulated else "formula",
             "formula": {name: value for name, value in vars(formula).items() if name != "flows"},
         }
-        return self._dict(self._notes(), optimum=optimum)
+        return self._dict(optimum=optimum)
 
     def details(self) -> list[Table]:
         rows = [[result.policy, *(percent(share.mean) for share in result.loss_by_cause.values())] for result in self]
@@ -131,28 +129,6 @@ class PacketComparison(RoutingComparison[PacketResult]):
 
         rows = [row(r.policy, {name: figure.mean for name, figure in r.measured.figures.items()}) for r in self]
         return Table("Traffic", ["policy", "throughput", "hops", "out of order", "busiest link", "feedback"], rows)
-
-    def _event_tables(self) -> list[Table]:
-        tables = []
-        answers = [list(zip(result.recoveries("delay"), result.recoveries("loss"), strict=True)) for result in self]
-        for event in zip(*answers, strict=True):
-            rows = [
-                [
-                    result.policy,
-                    f"{seconds(delay.before)}, {percent(loss.before)}" if delay.steady_before else NOT_SETTLED,
-                    f"{seconds(delay.after)}, {percent(loss.after)}" if delay.steady_after else NOT_SETTLED,
-                    settling_time(
-                        max(delay, loss, key=lambda each: math.inf if each.seconds is None else each.seconds)
-                    ),
-                ]
-                for result, (delay, loss) in zip(self, event, strict=True)
-            ]
-            title = f"At {seconds(event[0][0].at)}: {event[0][0].event}"
-            tables.append(Table(title, ["policy", "delay, loss before", "delay, loss after", "settles in"], rows))
-        return tables
-
-    def _notes(self) -> list[str]:
-        return [*self.network.notes, *self._unconnected_notes(), *self._settling_notes()]
 
 
 def _row(name: str, result: PacketResult) -> list[str]:

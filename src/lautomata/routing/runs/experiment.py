@@ -31,7 +31,7 @@ class Experiment(NamedTuple):
     rare: Sequence[str]
     """The shares of arrivals that may be rare events, the share lost first."""
     settings: Mapping[str, Any]
-    """Those that the plan does not hold."""
+    """The options, of which the plan settles some."""
 
     def run(self, jobs: int | None, progress: Progress | None, *, repeats: float = 1.0) -> ExperimentOutcome:
         """Measure every policy. The notice of a long run allows for so many `repeats` of the first round."""
@@ -45,7 +45,7 @@ class Experiment(NamedTuple):
             sizes, spent = next_sizes(sizes, measured, with_levels=True), spent + work
         grew = sizes.plan is not self.plan or set(sizes.warmups.values()) != {self.plan.warmup}
         settings = sizes.plan.settings(as_given=grew or self.plan.given.precision is not None)
-        return ExperimentOutcome(measured, MappingProxyType({**settings, **self.settings}))
+        return ExperimentOutcome(measured, MappingProxyType({**self.settings, **settings}))
 
     def sample(self, policy: str, seed: int, replication: int, progress: Progress | None = None) -> dict[str, float]:
         """Return the main figures of one replication, which goes on until it has settled by its own evidence.

@@ -11,7 +11,7 @@ import numpy as np
 
 from lautomata._core.compiling import Floats
 from lautomata._core.errors import InputError, check_count, check_number
-from lautomata._core.estimates import check_precision, settle_seed
+from lautomata._core.estimates import settle_seed
 from lautomata.network.model import Network
 from lautomata.network.scenario import (
     Conditions,
@@ -24,12 +24,8 @@ from lautomata.network.scenario import (
     moments_of,
 )
 from lautomata.network.topology import Topology
+from lautomata.routing.options import MAX_ARRIVALS
 from lautomata.routing.simulator import aimed
-
-MAX_ARRIVALS = 10**12
-MAX_REPLICATIONS = 10_000
-PLAN_OPTIONS = ("duration", "warmup", "replications", "precision", "seed", "watch")
-"""The options that both simulators hand to `make_plan` as they are."""
 
 
 class RunScale(NamedTuple):
@@ -159,14 +155,14 @@ class RunPlan:
         """Return the options that repeat this plan. If its sizes grew, those that were given lead to them again."""
         sizes: RunPlan | GivenSizes = self.given if as_given else self
         count = self.given.arrivals if as_given else self.count
-        length = {self.pace.unit: count} if count or not sizes.duration else {"duration": sizes.duration}
         return {
             "network": self.network.name,
             "scenario": [_worded(event) for event in self.events],
-            **length,
+            self.pace.unit: count,
+            "duration": None if count else sizes.duration,
             "warmup": sizes.warmup,
             "replications": sizes.replications,
-            **({"precision": self.given.precision} if as_given and self.given.precision else {}),
+            "precision": self.given.precision,
             "seed": self.seed,
         }
 
@@ -179,8 +175,7 @@ def loaded(network: Network, load: float) -> Topology:
     """Return the topology of a filled-in network whose demands are multiplied by `load`."""
     if not len(network.links):
         raise InputError("the network has no links. Add some.")
-    factor = check_number("load", load, 1e-9, 1e9)
-    return Topology(replace(network, demand=network.demand * factor), network.capacity > 0)
+    return Topology(replace(network, demand=network.demand * load), network.capacity > 0)
 
 
 def for_scenario(network: Network, scenario: Sequence[Event]) -> Network:
@@ -195,26 +190,14 @@ def for_scenario(network: Network, scenario: Sequence[Event]) -> Network:
 def make_plan(
     topology: Topology,
     pace: RunScale,
-    *,
+    given: GivenSizes,
     scenario: Sequence[Event],
-    count: int | None,
-    duration: float | None,
-    warmup: int | None,
-    replications: int | None,
-    precision: float | str | None,
     seed: int | None,
     watch: str | None,
 ) -> RunPlan:
-    """Check the options that size an experiment, and fill in those that are None."""
+    """Fill in the sizes that were not given, and check that the scenario fits."""
     network = topology.network
     events = [aimed(event, topology) if isinstance(event, Incident) else event for event in scenario]
-    given = GivenSizes(
-        None if count is None else check_count(pace.unit, count, 1, MAX_ARRIVALS),
-        None if duration is None else check_number("duration", duration, 1e-12, 1e15),
-        None if warmup is None else check_count("warmup", warmup, 0, MAX_ARRIVALS),
-        None if replications is None else check_count("replications", replications, 1, MAX_REPLICATIONS),
-        None if precision is None else check_precision(precision),
-    )
     _refuse_conflicts(given, pace.unit, events)
     count, duration = given.arrivals, given.duration
     if duration is None:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lautomata.network.scenario import conditions_at
+from lautomata.routing.options import MAX_REPLICATIONS
 from lautomata.routing.runs.measurements import SIGNIFICANCE, Measurements, unmet_needs
-from lautomata.routing.runs.plan import MAX_REPLICATIONS, RunPlan
+from lautomata.routing.runs.plan import RunPlan
 from lautomata.routing.runs.replication import Contender, Relaxation, opens_steadily
 
 PRECISION_BUDGETS = 100

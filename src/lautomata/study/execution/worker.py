@@ -16,7 +16,7 @@ from lautomata._core.files import recording
 from lautomata._core.summary import plain
 from lautomata.study.definition import Study
 from lautomata.study.idle import without_idle
-from lautomata.study.jobs import JOBS
+from lautomata.study.jobs import JobRunner
 from lautomata.study.places import Places
 from lautomata.study.sweep import Run, RunOutcome
 
@@ -28,7 +28,7 @@ class Worker:
 
     def __init__(self, study: Study, copy: Path) -> None:
         self._sweep, self._places = study.sweep, Places(study.folder, copy)
-        self._job, self._files = JOBS[study.sweep.job](study.sweep, self._places), study.files
+        self._job, self._files = JobRunner(study.sweep, self._places), study.files
 
     def work(self, batch: list[Run]) -> list[RunOutcome]:
         """Do the first runs of a batch: at least one, and no more once a slice of time is over."""

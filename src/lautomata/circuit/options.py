@@ -1,0 +1,62 @@
+"""The options of `circuit`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING
+
+from lautomata._core.forms import TIME
+from lautomata._core.options import one_of, option, within
+from lautomata.network.defaults import RATE_IN_WORDS
+from lautomata.routing.options import NetworkOptions, Rerouting, RunOptions, arrivals_option, policies_option
+
+if TYPE_CHECKING:
+    from lautomata.circuit.engine.policy import CallPolicy
+
+USUAL_CALLS = 500_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallOptions(Rerouting, NetworkOptions):
+    holding: float = option(180.0, "A call's mean length, in seconds or with a unit.", TIME, check=within(1e-9, 1e9))
+    holding_times: str = option(
+        "exponential",
+        "exponential, fixed or lognormal (with a sigma of 1).",
+        check=one_of("kind of holding times", "exponential", "fixed", "lognormal"),
+    )
+    circuit_rate: float | None = option(
+        None,
+        "Bit/s in a circuit, for a network in bit/s.",
+        shown=RATE_IN_WORDS,
+    )
+    paths: int | None = option(None, "Candidate paths for each pair.", role="policy")
+    reserve: int | None = option(None, "Circuits kept for first-choice calls on each link.", role="policy")
+    control: str | None = option(None, "Who chooses, under random and thesis: source or hop.", role="policy")
+    crankback: bool | None = option(None, "Hop by hop, go back and try again.", role="policy")
+
+
+@dataclass(frozen=True)
+class SteppedCallOptions(CallOptions):
+    policy: str | CallPolicy = "automata"
+
+
+@dataclass(frozen=True)
+class CircuitOptions(RunOptions, CallOptions):
+    policies: Sequence[str | CallPolicy] = policies_option(
+        ("shortest", "dar", "least-busy", "automata"),
+        "shortest, random, alternate, hierarchical, dar, least-busy, thesis, automata",
+        "dar:reserve=2",
+    )
+    _: KW_ONLY
+    calls: int | None = arrivals_option("Calls", USUAL_CALLS)
+    drill: bool | None = option(
+        None,
+        "Also run a second experiment, in which the busiest link fails halfway.",
+        shown="on the command line, when neither a scenario nor a size is given",
+        not_in_study='a study runs one experiment at a time. Give fail_link = "busiest", or sweep it.',
+    )
+
+    @property
+    def arrivals(self) -> int | None:
+        return self.calls

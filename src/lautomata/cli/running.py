@@ -1,0 +1,70 @@
+"""Runs a job for the command line, writes its files, and prints its result."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from lautomata._core.errors import InputError, printable
+from lautomata._core.options import Parallel
+from lautomata.cli.command import Typed
+from lautomata.jobs.job import Job
+from lautomata.report.streams import say
+
+if TYPE_CHECKING:
+    from lautomata._core.parallel import Progress
+
+
+def run_job(kind: type[Job], typed: Typed) -> None:
+    """The files are written first, and the result is printed even if one of them could not be."""
+    from lautomata.cli.repeating import repeating_settings
+    from lautomata.report.terminal import show
+
+    job, options = kind(), kind.model.from_typed(typed)
+    with progress_bar(job.activity) as progress:
+        result = job.run(replace(options, progress=progress) if isinstance(options, Parallel) else options)
+    try:
+        result = job.finish(result, options)
+    except (InputError, KeyboardInterrupt):  # that must not cost the work that is done
+        _write_files(job, typed, result)
+        raise
+    try:
+        _write_files(job, typed, result)
+    finally:
+        settings = repeating_settings(job, typed, result)
+        show(result, as_json="json" in typed, detail="detail" in typed, settings=settings)
+    if "report" in typed:
+        say(f"Report: {printable(typed['report'])}", sys.stderr)
+    if not getattr(result, "feasible", True):
+        raise typer.Exit(1)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator["Progress | None"]:
+    """Show a bar on standard error while the block runs, if that is a terminal."""
+    if not (description and sys.stderr.isatty()):
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(description, total=1.0)
+        yield lambda done: bar.update(task, completed=done)
+
+
+def _write_files(job: Job, typed: Typed, result: Any) -> None:
+    from lautomata.cli.repeating import repeating_command, repeating_settings
+
+    try:
+        if "csv" in typed:
+            result.write_csv(typed["csv"])
+    finally:
+        if "report" in typed:
+            from lautomata.report.page import write_report
+
+            command = repeating_command(job, typed, result, outputs=True)
+            write_report(result, typed["report"], command=command, settings=repeating_settings(job, typed, result))

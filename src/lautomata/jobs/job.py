@@ -1,0 +1,140 @@
+"""What a job is. Like the options, a job's module imports what does the work only when it is called."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from lautomata._core.forms import FILE, Form
+from lautomata._core.options import Options, option
+from lautomata.evaluators import TIMEOUT
+
+if TYPE_CHECKING:
+    from lautomata._core.summary import Reportable
+    from lautomata.evaluators.command import Command
+
+Rows = list[dict[str, Any]]
+
+
+def argument(text: str, metavar: str, default: str = "") -> Any:
+    """Return the field of what a command works on: a file, or a built-in name."""
+    return option(default, text, Form(str, metavar, file="read or built in"), role="argument")
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonOutput(Options):
+    as_json: bool = option(False, "Print one JSON object in place of the tables.", name="json", role="output")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOutput(Options):
+    report: str | None = option(
+        None, "Also write a page with figures.", Form(str, "FILE.html", file="written"), role="output"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CsvOutput(Options):
+    csv: str | None = option(
+        None, "Also write the schedule, or the front, as a table.", Form(str, "FILE.csv", file="written"), role="output"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetailOutput(Options):
+    detail: bool = option(False, "Also show the report's further tables.", role="output")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkFiles(Options):
+    demands: str | None = option(None, "Demands to use in place of the network's own.", FILE)
+    unit: str | None = option(None, "Take a network's figures as circuits, bit/s or relative.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskFiles(Options):
+    edges: str | None = option(None, "The CSV table of edges for a CSV table of tasks.", FILE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluatorTimeout(Options):
+    timeout: float | None = option(None, "Seconds allowed for each run of the evaluator.", shown=f"{TIMEOUT:g}")
+
+
+class Workplace:
+    """Where a job finds the user's programs. On a command line that is the working folder."""
+
+    def script(self, entry: str) -> str:
+        """Return a policy's `FILE.py` or `FILE.py:NAME` as it can be opened from here."""
+        return entry
+
+    def evaluator(self, words: str, timeout: float | None) -> Command:
+        from lautomata._core.files import check_input
+        from lautomata.evaluators.command import Command
+
+        command = Command(words, timeout=TIMEOUT if timeout is None else timeout)
+        for file in command.files().values():
+            check_input(file.path)
+        return command
+
+
+class Job(ABC):
+    """One command. The class's docstring is its help, in which a line of `\\b` keeps the next lines as they are."""
+
+    name: ClassVar[str]
+    model: ClassVar[type[Options]]
+    """Its options."""
+    activity: ClassVar[str] = ""
+    """The label of its progress bar."""
+
+    def __init__(self, workplace: Workplace | None = None) -> None:
+        self.workplace = workplace or Workplace()
+
+    @abstractmethod
+    def run(self, options: Any) -> Reportable: ...
+
+    def finish(self, result: Any, options: Any) -> Reportable:
+        """Add to a result. If this fails, the result's files are written all the same."""
+        return result  # type: ignore[no-any-return]
+
+    def settings(self, result: Reportable) -> Mapping[str, Any]:
+        """Return what the job settled for itself, under the names of the command's options."""
+        return result.settings
+
+
+class Outlook(NamedTuple):
+    """What checking one combination of a study shows."""
+
+    figures: Mapping[str, str]
+    """Those that say how well a run did, each with what is best: "least" or "most"."""
+    notes: Sequence[str] = ()
+    seconds: float = 0.0
+    """About how long a core takes for one run, if that can be told."""
+
+
+class SweptJob(Job):
+    """A job that a study can run for many combinations of its options."""
+
+    rival: ClassVar[str]
+    """The option whose values are compared."""
+    compared: ClassVar[Mapping[str, Any]] = {}
+    """The options that the command compares when they are repeated, each with its value if a combination has none."""
+    replications: ClassVar[int] = 1
+    seeds_each_run: ClassVar[bool] = True
+    """Whether each replication gets a seed of its own. If not, `rows` derives it from the replication's number."""
+    rivals: Sequence[str] = ()
+    """The values that the study sweeps for `rival`."""
+
+    @abstractmethod
+    def check(self, options: Any) -> Outlook:
+        """Refuse what `rows` would, without doing its work."""
+
+    @abstractmethod
+    def rows(self, options: Any, replication: int) -> Rows:
+        """Carry out one run, and return its rows of results.csv."""
+
+
+def least(figures: Sequence[str] | Mapping[str, Any]) -> dict[str, str]:
+    return dict.fromkeys(figures, "least")

@@ -1,0 +1,60 @@
+"""The job `learn`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from lautomata.automata.options import USUAL_PENALTIES, LearnOptions
+from lautomata.jobs.job import JsonOutput, Outlook, ReportOutput, Rows, SweptJob, least
+
+if TYPE_CHECKING:
+    from lautomata.automata.analysis.results import LearningResult
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnCommand(LearnOptions, ReportOutput, JsonOutput):
+    pass
+
+
+class LearnJob(SweptJob):
+    """Run learning rules in an environment, and compare them with each other and with theory.
+
+    \b
+    lautomata learn --rule lri --rule lrp --penalties 0.2,0.4,0.8
+    lautomata learn --penalties 0.2,0.6 --penalties 0.6,0.2 --phase 5000
+    lautomata learn --penalties 0.1,0.7 --exponent 1 --report model-b.html
+    """
+
+    name, model, activity, rival, compared = "learn", LearnCommand, "Learning", "rule", {"rule": "lri", "a": None}
+
+    def run(self, options: LearnCommand) -> LearningResult:
+        from lautomata.automata.learning import learn
+
+        return learn(**_with_penalties(options).keywords(LearnOptions))
+
+    def check(self, options: LearnCommand) -> Outlook:
+        from lautomata.automata.learning import plan_runs
+
+        plan_runs(_with_penalties(options))
+        return Outlook(least(["penalty"]))
+
+    def rows(self, options: LearnCommand, replication: int) -> Rows:
+        whole = self.run(replace(options, jobs=1))
+        result = whole[0]
+        row = {
+            "penalty": result.penalty.mean,
+            "predicted_penalty": result.predicted_penalty,
+            "chance": whole.chance.mean,
+            "accuracy": result.accuracy and result.accuracy.mean,
+        }
+        for name, passage in (("converged", result.convergence), ("adjusted", result.adjustment)):
+            if passage:
+                row |= {name: passage.reached, f"{name}_steps": passage.steps and passage.steps.mean}
+        return [row | {f"share_{action}": share for action, share in enumerate(result.share.mean.tolist())}]
+
+
+def _with_penalties(options: LearnCommand) -> LearnCommand:
+    """Penalties are typed in sets. One set without a phase is no schedule."""
+    sets: Any = options.penalties or [USUAL_PENALTIES]
+    return replace(options, penalties=sets if options.phase or len(sets) > 1 else sets[0])

@@ -1,0 +1,33 @@
+"""The job `reproduce`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from lautomata.jobs.job import Job, JsonOutput, ReportOutput
+from lautomata.reproduction.options import ReproduceOptions
+
+if TYPE_CHECKING:
+    from lautomata.reproduction.running import Reproduction
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReproduceCommand(ReproduceOptions, ReportOutput, JsonOutput):
+    pass
+
+
+class ReproduceJob(Job):
+    """Run the thesis's experiments, and print theory beside measurement.
+
+    \b
+    lautomata reproduce --report thesis.html
+    lautomata reproduce --experiment 2 --experiment 3
+    """
+
+    name, model, activity = "reproduce", ReproduceCommand, "Experimenting"
+
+    def run(self, options: ReproduceCommand) -> Reproduction:
+        from lautomata.reproduction.running import reproduce
+
+        return reproduce(**options.keywords(ReproduceOptions))

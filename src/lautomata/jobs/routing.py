@@ -1,0 +1,167 @@
+"""The jobs `circuit` and `packet`."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from lautomata._core.errors import InputError, refuse_idle
+from lautomata._core.forms import Form, repeated
+from lautomata._core.options import Options, option
+from lautomata.circuit.options import CircuitOptions
+from lautomata.jobs.job import (
+    DetailOutput,
+    JsonOutput,
+    NetworkFiles,
+    Outlook,
+    ReportOutput,
+    Rows,
+    SweptJob,
+    Workplace,
+    argument,
+    least,
+)
+from lautomata.packet.options import PacketOptions
+
+if TYPE_CHECKING:
+    from lautomata._core.summary import Reportable
+    from lautomata.network.model import Network
+    from lautomata.routing.runs.experiment import Experiment
+
+_TIMES = "[@AT[..UNTIL]]"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScenarioWords(Options):
+    """The arguments of `scenario_from_options`."""
+
+    fail_link: Sequence[str] | None = option(
+        None,
+        'Fail a link, or the "busiest". An event without times lasts for the middle third.',
+        repeated(f"A,B{_TIMES}"),
+    )
+    fail_node: Sequence[str] | None = option(None, "Fail a node.", repeated(f"NODE{_TIMES}"))
+    overload: Sequence[str] | None = option(
+        None, "Multiply all demands for a time.", repeated(f"FACTOR{_TIMES}", cumulative=True)
+    )
+    focus: Sequence[str] | None = option(
+        None, "Multiply demands from and to a node.", repeated(f"NODE,FACTOR{_TIMES}", cumulative=True)
+    )
+    profile: str | None = option(
+        None, 'Let load follow "daily", or factors such as 0.5,1,0.8.', Form(str, "FACTORS[@PERIOD]", commas=True)
+    )
+    file: str | None = option(
+        None, "A TOML file of events, or an SNDlib demand series.", Form(str, "PATH", file="read"), name="scenario"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _RoutingCommand(ScenarioWords, NetworkFiles, DetailOutput, ReportOutput, JsonOutput):
+    network: str = argument("A file, or a built-in network such as nobel-us.", "NETWORK")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CircuitCommand(CircuitOptions, _RoutingCommand):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class PacketCommand(PacketOptions, _RoutingCommand):
+    pass
+
+
+class _RoutingJob(SweptJob):
+    """The package of the job's name has a module `api`, with `prepare` and `compare`."""
+
+    activity, rival, compared, replications, seeds_each_run = "Routing", "policy", {"policy": "automata"}, 6, False
+
+    api_model: ClassVar[type[Options]]
+
+    def __init__(self, workplace: Workplace | None = None) -> None:
+        from lautomata.formats import read_network
+
+        super().__init__(workplace)
+        self._api, self._read_network = import_module(f"lautomata.{self.name}.api"), lru_cache(8)(read_network)
+        self._experiments: dict[str, Experiment] = {}
+        self._started: set[tuple[Any, ...]] = set()
+
+    def run(self, options: Any) -> Reportable:
+        # The notes say what the warning would.
+        with warnings.catch_warnings(action="ignore", category=self._api.UnsettledWarning):
+            network, ready = self._with_scenario(options)
+            comparison: Reportable = self._api.compare(network, **ready.keywords(type(ready)))
+        return comparison
+
+    def settings(self, result: Reportable) -> Mapping[str, Any]:
+        return {("events" if name == "scenario" else name): value for name, value in result.settings.items()}
+
+    def check(self, options: Any) -> Outlook:
+        experiment, policy = self._experiment(options)
+        if (key := (policy, options.network, options.demands, options.unit)) not in self._started:
+            experiment.contenders[policy].start(0, 0)  # a policy may refuse a network
+            self._started.add(key)
+        plan = experiment.plan
+        return Outlook(least(plan.pace.headline[::-1]), plan.network.notes, experiment.seconds(policy))
+
+    def rows(self, options: Any, replication: int) -> Rows:
+        experiment, policy = self._experiment(options)
+        assert options.seed is not None
+        return [experiment.sample(policy, options.seed, replication, options.progress)]
+
+    def _experiment(self, options: Any) -> tuple[Experiment, str]:
+        """All policies are set up together, so that an option goes to those that take it, as on the command line."""
+        (policy,) = map(str, options.policies)
+        policies = list(self.rivals or [policy])
+        shared = replace(options, policies=policies, seed=0, progress=None)
+        if (experiment := self._experiments.get(key := repr(shared))) is None:
+            experiment = self._api.prepare(*self._with_scenario(shared))
+            self._experiments = dict([*self._experiments.items(), (key, experiment)][-8:])  # neighbours share them
+        if len(experiment.contenders) != len(policies):
+            raise InputError("a policy's file defines several policies. List each of them as FILE.py:NAME.")
+        return experiment, list(experiment.contenders)[policies.index(policy)]
+
+    def _with_scenario(self, options: Any) -> tuple[Network, Options]:
+        from lautomata.formats.scenario import scenario_from_options
+        from lautomata.network.scenario import DemandSeries, LinkFailure, NodeFailure
+
+        network = self._read_network(options.network, unit=options.unit, demands=options.demands)
+        events = scenario_from_options(network, **vars(options.part(ScenarioWords)))
+        if not any(isinstance(event, LinkFailure | NodeFailure) for event in events):
+            frozen = options.freeze_tables and not getattr(options, "drill", False)
+            refuse_idle("unless a link or a node fails", freeze_tables=frozen or None)
+        if any(isinstance(event, DemandSeries) for event in events):
+            refuse_idle("beside a scenario that is a series of demands", demands=options.demands)
+        elif network.unit != "bit/s" and isinstance(options, CircuitCommand):
+            refuse_idle("unless the network is in bit/s, as --unit can say", circuit_rate=options.circuit_rate)
+        policies = [self.workplace.script(entry) if ".py" in entry else entry for entry in map(str, options.policies)]
+        return network, replace(options, scenario=events, policies=policies).part(self.api_model)
+
+
+class CircuitJob(_RoutingJob):
+    """Route calls, and compare what each policy loses.
+
+    \b
+    lautomata circuit nobel-us --policy shortest --policy dar --policy automata
+    lautomata circuit geant --load 1.1 --fail-link busiest@1h..2h --report geant.html
+    """
+
+    name, model, api_model = "circuit", CircuitCommand, CircuitOptions
+
+    def run(self, options: Any) -> Reportable:
+        planned = [getattr(options, each.name) for each in fields(ScenarioWords)] + [options.calls, options.duration]
+        return super().run(replace(options, drill=not any(planned)) if options.drill is None else options)
+
+
+class PacketJob(_RoutingJob):
+    """Route packets, and compare each policy's delay and loss.
+
+    \b
+    lautomata packet geant --policy shortest --policy automata --report geant.html
+    lautomata packet abilene --protocol virtual-call --fail-link busiest
+    """
+
+    name, model, api_model = "packet", PacketCommand, PacketOptions

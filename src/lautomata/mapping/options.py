@@ -1,0 +1,94 @@
+"""The options of `solve`, `remap` and `tune`. A trade's search shares some."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any
+
+from lautomata._core.forms import Form, named_figures, repeated
+from lautomata._core.options import Options, Parallel, Seeded, one_of, option, whole, within
+
+if TYPE_CHECKING:
+    from lautomata.automata.rules.rule import Rule
+    from lautomata.mapping.model.machines import Machine
+    from lautomata.mapping.scheduling.objective import Minimize
+    from lautomata.mapping.scheduling.own_metric import Metric
+
+SOLVERS = ("automata", "slides", "heft", "cpop", "peft")
+TUNING_EVALUATIONS = 1_000
+BY_WORK = "a search in a study is bounded by work, so that it repeats exactly. Give iterations or evaluations."
+COMMAND = Form(str, "COMMAND")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepOption(Options):
+    a: float | None = option(None, "The automata's step on reward.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearningOptions(StepOption):
+    learning: bool = option(True, "Let automata learn.")
+    rule: str | Rule | None = option(None, "The learning rule of the solver slides.", shown="lri")
+    b: float | None = option(None, "The step on penalty, for the solver slides.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CostOptions(Parallel, Seeded):
+    minimize: Minimize | None = option(
+        None,
+        "makespan, energy, money, communication, imbalance or lateness.",
+        named_figures("METRIC[=WEIGHT]", 1.0),
+        shown="makespan",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(CostOptions):
+    limits: Mapping[str, float] | None = option(
+        None, "A hard upper limit.", named_figures("METRIC=VALUE"), name="limit"
+    )
+    metrics: Mapping[str, Metric] | None = None
+    time: float | None = option(None, "Seconds to search.", shown="1", role="settled", not_in_study=BY_WORK)
+    iterations: int | None = option(None, "Schedules to try. With a seed, the result repeats exactly.", role="settled")
+
+
+@dataclass(frozen=True)
+class SolveOptions(LearningOptions, SearchOptions):
+    solver: str = option(
+        "automata", f"One of {', '.join(SOLVERS)}.", role="described", check=one_of("solver", *SOLVERS)
+    )
+    _: KW_ONLY
+    credit: str | None = option(None, "How slides credits tasks: shared, changed or local.", shown="shared")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineChanges(Options):
+    fail: str | Iterable[str] | None = option(None, "Schedule again after this machine fails.", repeated("MACHINE"))
+    slow: Mapping[str, float] | None = option(
+        None, "Schedule again after this machine slows down.", named_figures("MACHINE=FACTOR")
+    )
+    add: str | Iterable[Machine] | None = option(
+        None, "Schedule again after these machines are added.", Form(str, "MACHINES"), role="described"
+    )
+    like: str | None = option(None, "The machine whose times and links the added ones copy.", Form(str, "MACHINE"))
+    at: float | None = option(None, "When the machines change.", shown="0")
+    move_cost: float | None = option(
+        None, "The share of the cost charged for each task moved then.", shown="0", check=within(0, 1e3)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RemapOptions(MachineChanges, SearchOptions):
+    pass
+
+
+@dataclass(frozen=True)
+class TuneOptions(StepOption, CostOptions):
+    evaluator: Callable[[dict[str, Any]], Any] | None = option(
+        None, "Learn from the costs that this program prints.", COMMAND
+    )
+    _: KW_ONLY
+    evaluations: int | None = option(
+        None, "How often to run the evaluator.", shown=f"{TUNING_EVALUATIONS:,}", role="settled", check=whole(1, 10**8)
+    )

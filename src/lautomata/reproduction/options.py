@@ -1,0 +1,14 @@
+"""The options of `reproduce`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lautomata._core.forms import repeated
+from lautomata._core.options import Parallel, Seeded, option
+
+
+@dataclass(frozen=True)
+class ReproduceOptions(Parallel, Seeded):
+    experiment: str | Sequence[str] | None = option(
+        None, "An experiment to run, such as 1a or jobs.", repeated("NAME"), shown="all"
+    )

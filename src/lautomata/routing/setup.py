@@ -1,0 +1,73 @@
+"""The steps from a network and options to an experiment, which are the same for every simulator."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any, ClassVar, Generic, TypeVar
+
+from lautomata._core.errors import located
+from lautomata._core.estimates import settle_seed
+from lautomata.network.filling import NetworkLike, as_network
+from lautomata.network.model import Network
+from lautomata.network.scenario import Event
+from lautomata.routing.options import NetworkOptions, RunOptions
+from lautomata.routing.policy_names import policy_settings, resolve_policies
+from lautomata.routing.runs.experiment import Experiment
+from lautomata.routing.runs.plan import GivenSizes, RunPlan, RunScale, for_scenario, loaded, make_plan
+from lautomata.routing.runs.replication import Contender
+from lautomata.routing.simulator import Simulator
+
+AnyOptions = TypeVar("AnyOptions", bound=NetworkOptions)
+
+
+class Setup(ABC, Generic[AnyOptions]):
+    """A network that is filled in and loaded, with the policies that are to route on it. A simulator has a subclass."""
+
+    policy_type: ClassVar[type]
+    built_in: ClassVar[Mapping[str, Callable[..., Any]]]
+    rare_figures: ClassVar[Sequence[str]]
+
+    def __init__(
+        self, network: NetworkLike, policies: Sequence[Any], options: AnyOptions, scenario: Sequence[Event] = ()
+    ) -> None:
+        self.options, keywords = options, [each.name for each in fields(options)]
+        self._policy_options = {**options.with_role("policy"), **options.policy_options}
+        self.policies: list[Any] = resolve_policies(
+            policies, self.policy_type, self.built_in, self._policy_options, keywords
+        )
+        network = as_network(network)
+        with located(network.source or network.name):
+            self.topology = loaded(self.dimension(for_scenario(network, scenario)), options.load)
+            self.check_load()
+
+    def experiment(self, run: RunOptions) -> Experiment:
+        """Return what a comparison would run."""
+        precision = None if run.precision is None else float(run.precision)
+        given = GivenSizes(run.arrivals, run.duration, run.warmup, run.replications, precision)
+        plan = make_plan(self.topology, self.scale(), given, run.scenario, run.seed, run.watch)
+        self.check_memory(plan)
+        settings = run.with_role("setting") | policy_settings(self.policies, self._policy_options)
+        return Experiment(
+            plan, {each.name: self.contender(each) for each in self.policies}, self.rare_figures, settings
+        )
+
+    def start(self) -> Simulator:
+        """Return an empty network under the first policy."""
+        return self.contender(self.policies[0]).start(settle_seed(self.options.seed), 0)
+
+    @abstractmethod
+    def dimension(self, network: Network) -> Network:
+        """Return the network in this simulator's units, with nothing missing."""
+
+    @abstractmethod
+    def check_load(self) -> None:
+        """Refuse more traffic than the simulator can hold."""
+
+    @abstractmethod
+    def check_memory(self, plan: RunPlan) -> None: ...
+
+    @abstractmethod
+    def scale(self) -> RunScale: ...
+
+    @abstractmethod
+    def contender(self, policy: Any) -> Contender: ...
