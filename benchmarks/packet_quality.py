@@ -63,7 +63,7 @@ def main() -> None:
         for network in networks:
             for load in (0.3, 0.6, 0.85):
                 best = packet.static_optimum(network, load=load).delay
-                options = {"protocol": protocol, "load": load, "sizes": "per-hop", "warmup": PACKETS}
+                options = {"protocol": protocol, "load": load, "sizes": "per-hop"}
                 rows.append(
                     [(r.delay.mean / best, r.loss.mean) for r in packet.compare(network, POLICIES, **options, **SIZES)]
                 )

@@ -73,6 +73,12 @@ def test_a_slow_learner_is_found_out_by_its_drift():
     assert late.blocking.mean == pytest.approx(circuit.erlang_b(first, 20), abs=0.003)
 
 
+def test_a_slow_learner_is_found_out_even_if_an_event_comes_at_once():
+    options = {"protocol": "virtual-call", "load": 0.8, "packets": 20_000, "replications": 2}
+    result = packets(read_network("nobel-us"), "thesis", scenario=[Overload(1.0, at=0)], **options)
+    assert result.delay.mean < 0.025
+
+
 def test_a_given_warm_up_is_kept_to_and_every_output_says_that_it_is_too_short():
     with pytest.warns(UnsettledWarning, match="too short"):
         result = packets(QUEUE, load=1.01, buffer=5_000, warmup=100_000, packets=100_000)

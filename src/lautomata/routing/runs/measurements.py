@@ -151,7 +151,8 @@ def _evidence(
     relaxation, rate = typical([record.warmup_relaxation for record in records]), plan.arrival_rate
     stretches = int(plan.edges.searchsorted(plan.spans[0][1])) if opens_steadily(plan) else 0
     # A slow drift shows best over a long time, so the late warm-up counts unless a known transient reaches into it.
-    batches = len(records[0].late_warmup) if max(relaxation.for_a_figure) * rate <= warmup / 3 else 0
+    # Where an event comes at once, it is all that there is to judge by.
+    batches = len(records[0].late_warmup) if not stretches or max(relaxation.for_a_figure) * rate <= warmup / 3 else 0
     edges = np.concatenate([np.linspace(-warmup / 2, 0, batches, endpoint=False), plan.edges[: stretches + 1] * rate])
 
     def opening_drift(name: str) -> Drift:
