@@ -27,7 +27,7 @@ class System:
         return np.array([self.problem.machine_number[mapping[task.name]] for task in self.problem.tasks])
 
     def true_cost(self, mapping):
-        return build(self.graph, self.heft.plan.order, self.numbered(mapping)).makespan / self.heft.makespan
+        return build(self.graph, self.heft.schedule.order, self.numbered(mapping)).makespan / self.heft.makespan
 
     def cost(self, request):
         self.tried.append(self.true_cost(request["mapping"]))

@@ -34,7 +34,7 @@ def test_task_times_bring_the_mapper_near_heft_in_few_evaluations():
         machine = np.array([problem.machine_number[name] for name in request["mapping"].values()])
         times = problem.times[np.arange(30), machine] * rng.normal(1, 0.1, 30)
         return {
-            "cost": build(graph, heft(graph).plan.order, machine).makespan,
+            "cost": build(graph, heft(graph).schedule.order, machine).makespan,
             "times": dict(zip(names, times, strict=True)),
         }
 

@@ -1,4 +1,4 @@
-"""`solve`, and the making of a result from a plan."""
+"""`solve`, and the making of a result from a schedule."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,17 +13,19 @@ from lautomata._core.estimates import settle_seed
 from lautomata._core.options import takes
 from lautomata.automata.rules.rule import Rule, make_rule
 from lautomata.automata.rules.steps import rule_with_steps
-from lautomata.mapping.model.graph import Schedule, TaskGraph, flatten
+from lautomata.mapping.model.graph import Schedule, Solution, TaskGraph, flatten
 from lautomata.mapping.model.metrics import BUILT_IN, ROUNDING
 from lautomata.mapping.model.problem import MappingProblem, as_problem
 from lautomata.mapping.options import SolveOptions
 from lautomata.mapping.result import MappingResult, Slot, Violation
 from lautomata.mapping.scheduling.bounds import metric_bounds
-from lautomata.mapping.scheduling.heuristics import Built, cpop, heft, peft
+from lautomata.mapping.scheduling.heuristics import cpop, heft, peft
 from lautomata.mapping.scheduling.objective import Objective
+from lautomata.mapping.scheduling.transfers import transfer_time
 from lautomata.mapping.solvers.budget import LATE_NOTE, Budget
-from lautomata.mapping.solvers.search import LEARNING, SearchOutcome, search
+from lautomata.mapping.solvers.search import SearchOutcome, search
 from lautomata.mapping.solvers.slides import CREDITS, slides
+from lautomata.mapping.solvers.tuned import LEARNING
 
 HEURISTICS = {"heft": heft, "cpop": cpop, "peft": peft}
 
@@ -33,7 +35,7 @@ class Preparation(NamedTuple):
 
     problem: MappingProblem
     objective: Objective
-    first: Built
+    first: Solution
     """HEFT's schedule."""
     budget: Budget
     rule: Rule | None
@@ -66,11 +68,11 @@ def solve(problem: MappingProblem, options: SolveOptions) -> MappingResult:
             objective, [first], budget, seed=seed, enough=enough, learning=step, jobs=jobs, progress=progress
         )
     else:
-        order, credit = first.plan.order, options.credit or CREDITS[0]
+        order, credit = first.schedule.order, options.credit or CREDITS[0]
         found = slides(objective, order, budget, rule=rule, credit=credit, seed=seed, enough=enough, progress=progress)
     if options.solver not in HEURISTICS:
         settings |= repeating(budget, found)
-    return conclude(problem, objective, found, objective.values(first), bounds, settings)
+    return conclude(problem, objective, found, bounds, settings)
 
 
 def prepare(problem: MappingProblem, options: SolveOptions) -> Preparation:
@@ -111,22 +113,18 @@ def good_enough(objective: Objective, bounds: Floats) -> float:
 
 
 def conclude(
-    problem: MappingProblem,
-    objective: Objective,
-    found: SearchOutcome,
-    reference: Floats,
-    bounds: Floats,
-    settings: Mapping[str, Any],
+    problem: MappingProblem, objective: Objective, found: SearchOutcome, bounds: Floats, settings: Mapping[str, Any]
 ) -> MappingResult:
     """Return what was `found` with names in place of numbers."""
-    goal, plan, values = objective.goal, found.built.plan, objective.values(found.built)
+    goal, schedule, values = objective.goal, found.solution.schedule, objective.values(found.solution)
     bounds = np.minimum(bounds, values)  # they can differ by rounding
     cost, least = float(goal.weight @ values), good_enough(objective, bounds)
     broken = np.flatnonzero((values - goal.limit) / goal.scale > ROUNDING)
-    tasks, machines = [task.name for task in problem.tasks], [machine.name for machine in problem.machines]
-    rows = list(
-        zip(tasks, [machines[m] for m in plan.machine.tolist()], plan.start.tolist(), plan.end.tolist(), strict=True)
-    )
+    tasks, notes = list(problem.task_number), [*problem.notes, *objective.notes]
+    if found.interrupted:
+        notes.append("Interrupted: this is the best schedule so far.")
+    if found.late:
+        notes.append(LATE_NOTE)
 
     def named(figures: Floats) -> Mapping[str, float]:
         pairs = zip(objective.names, figures.tolist(), strict=False)
@@ -134,38 +132,34 @@ def conclude(
 
     return MappingResult(
         problem=problem,
-        schedule=tuple(Slot(*rows[task]) for task in plan.order[np.argsort(plan.start[plan.order], kind="stable")]),
+        schedule=tuple(map(Slot._make, schedule.rows(tasks, list(problem.machine_number)))),
         metrics=named(values),
         bounds=named(bounds[:BUILT_IN]),
-        heft=named(reference),
+        heft=named(objective.reference),
         cost=cost,
         gap=None if len(broken) or least == -math.inf else 1 - least / cost if cost > least else 0.0,
         violations=tuple(Violation(objective.names[k], float(goal.limit[k]), float(values[k])) for k in broken),
-        critical_path=tuple(tasks[task] for task in _critical_path(objective.graph, plan)),
-        history=np.array(found.history or [(0, objective.cost(found.built))], dtype=np.float64),
+        critical_path=tuple(tasks[task] for task in _critical_path(objective.graph, schedule)),
+        history=np.array(found.history or [(0, objective.cost(found.solution))], dtype=np.float64),
         probabilities=found.probabilities,
         iterations=found.iterations,
         settings=MappingProxyType({**settings, "minimize": objective.weights, "limits": objective.limits}),
-        notes=(
-            *problem.notes,
-            *objective.notes,
-            *["Interrupted: this is the best schedule so far."] * found.interrupted,
-            *[LATE_NOTE] * found.late,
-        ),
+        notes=tuple(notes),
     )
 
 
-def _critical_path(graph: TaskGraph, plan: Schedule) -> Sequence[int]:
+def _critical_path(graph: TaskGraph, schedule: Schedule) -> Sequence[int]:
     """Go back from the last task to end, each time to the parent or the machine's last task that held it up."""
-    side, running = graph.ahead, np.flatnonzero(plan.end > plan.start)
-    places = zip(plan.machine[running].tolist(), plan.end[running].tolist(), strict=True)
+    edges, running = graph.parents, np.flatnonzero(schedule.end > schedule.start)
+    places = zip(schedule.machine[running].tolist(), schedule.end[running].tolist(), strict=True)
     ending = dict(zip(places, running.tolist(), strict=True))
-    path, task = [], int(plan.end.argmax())
+    path, task = [], int(schedule.end.argmax())
     while task >= 0:
         path.append(task)
-        edges, machine, start = slice(*side.first[task : task + 2]), plan.machine[task], plan.start[task]
-        parents = side.parent[edges]
-        arrivals = plan.end[parents] + side.size[edges] * side.delay[plan.machine[parents], machine]
+        inputs, machine, start = slice(*edges.first[task : task + 2]), schedule.machine[task], schedule.start[task]
+        parents = edges.task[inputs]
+        delays = edges.delay[schedule.machine[parents], machine]
+        arrivals = schedule.end[parents] + transfer_time(edges.size[inputs], delays)
         if len(parents) and arrivals.max() >= start:
             task = int(parents[arrivals.argmax()])
         else:

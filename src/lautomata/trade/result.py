@@ -142,10 +142,8 @@ class TradeResult(Reportable):
     def _rows(self, design: Design) -> list[tuple[str, str, float, float]]:
         if design.platform is None or self.problem.tasks is None:
             return []
-        plan, tasks, machines = design.platform.built.plan, self.problem.tasks.tasks, design.platform.machines
-        order = plan.order[np.argsort(plan.start[plan.order], kind="stable")]
-        rows = zip(order.tolist(), *(column[order].tolist() for column in plan[:3]), strict=True)
-        return [(tasks[task].name, machines[machine].name, start, end) for task, machine, start, end in rows]
+        tasks, machines = self.problem.tasks.task_number, [machine.name for machine in design.platform.machines]
+        return design.platform.solution.schedule.rows(list(tasks), machines)
 
     def _entry(self, design: Design) -> dict[str, Any]:
         schedule = [{"task": t, "machine": m, "start": start, "end": end} for t, m, start, end in self._rows(design)]

@@ -1,5 +1,6 @@
-"""A problem as the flat arrays that kernels take."""
+"""A problem and its schedules, as the flat arrays that kernels take."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,17 +9,18 @@ from lautomata._core.compiling import Floats, Ints, kernel
 from lautomata.mapping.model.problem import MappingProblem
 
 
-class Side(NamedTuple):
-    """The graph as seen from its start, or its mirror image: the same graph with time running backwards."""
+class Adjacency(NamedTuple):
+    """Each task's parents, or each task's children, which are its parents in the reversed graph."""
 
     first: Ints
-    """The edges into task `t` are those from `first[t]` up to `first[t + 1]`."""
-    parent: Ints
+    """The edges of task `t` are those from `first[t]` up to `first[t + 1]`."""
+    task: Ints
+    """By edge: the task at its other end."""
     size: Floats
     delay: Floats
     """The time that a unit of data takes, by sender and receiver."""
     release: Floats
-    """The earliest start, by task and machine. In the mirror image it is the time needed after the task."""
+    """The earliest start, by task and machine. Among the children it is the time needed after the task."""
     order: Ints
     """Parents come before their children."""
 
@@ -26,17 +28,21 @@ class Side(NamedTuple):
 class TaskGraph(NamedTuple):
     times: Floats
     """By task and machine; infinite where the task may not run."""
-    ahead: Side
-    mirror: Side
+    parents: Adjacency
+    children: Adjacency
+    """Swapping the two reverses the graph, so that time runs backwards from the end."""
+
+    def has_few_edges(self) -> bool:
+        return len(self.parents.size) < len(self.times)
 
     def on(self, times: Floats, bandwidth: float | Floats) -> "TaskGraph":
         """Return the same tasks and edges on other machines. Nothing is checked: each task needs a finite time."""
-        times, delay = np.array(times, dtype=np.float64, order="C"), _delays(bandwidth, times.shape[1])
-        release = np.zeros(times.shape)
+        times, release, machines = np.array(times, dtype=np.float64, order="C"), np.zeros(times.shape), times.shape[1]
+        delay = np.divide(1.0, bandwidth, out=np.zeros((machines, machines)), where=~np.eye(machines, dtype=np.bool_))
         return TaskGraph(
             times,
-            self.ahead._replace(delay=delay, release=release),
-            self.mirror._replace(delay=delay.T.copy(), release=release),
+            self.parents._replace(delay=delay, release=release),
+            self.children._replace(delay=delay.T.copy(), release=release),
         )
 
 
@@ -47,6 +53,20 @@ class Schedule(NamedTuple):
     start: Floats
     end: Floats
     order: Ints
+
+    def rows(self, tasks: Sequence[str], machines: Sequence[str]) -> list[tuple[str, str, float, float]]:
+        """Return each task's name, machine, start and end, in order of start."""
+        order = self.order[np.argsort(self.start[self.order], kind="stable")]
+        rows = zip(order.tolist(), *(column[order].tolist() for column in self[:3]), strict=True)
+        return [(tasks[task], machines[machine], start, end) for task, machine, start, end in rows]
+
+
+class Solution(NamedTuple):
+    """A schedule with its makespan. If it is `backward` it is one of the reversed graph, timed from the end."""
+
+    schedule: Schedule
+    makespan: float
+    backward: bool = False
 
 
 def flatten(problem: MappingProblem) -> TaskGraph:
@@ -64,16 +84,18 @@ def flatten(problem: MappingProblem) -> TaskGraph:
     inward, outward = edges_into(target, source), edges_into(source, target)
     order = np.empty(tasks, dtype=np.int64)
     _topological(np.diff(inward[0]), outward[0], outward[1], order)
-    bare = TaskGraph(unset, Side(*inward, unset, unset, order), Side(*outward, unset, unset, order[::-1].copy()))
-    return bare.on(problem.times, np.array(problem.bandwidth))
+    parents, children = Adjacency(*inward, unset, unset, order), Adjacency(*outward, unset, unset, order[::-1].copy())
+    return TaskGraph(unset, parents, children).on(problem.times, np.array(problem.bandwidth))
 
 
-def new_plan(tasks: int) -> Schedule:
+def new_schedule(tasks: int) -> Schedule:
     return Schedule(np.zeros(tasks, dtype=np.int64), np.zeros(tasks), np.zeros(tasks), np.arange(tasks))
 
 
-def _delays(bandwidth: float | Floats, machines: int) -> Floats:
-    return np.divide(1.0, bandwidth, out=np.zeros((machines, machines)), where=~np.eye(machines, dtype=np.bool_))
+def even_probabilities(times: Floats) -> Floats:
+    """Return, for each task, the same probability for every machine that may run it."""
+    p: Floats = np.isfinite(times) / np.isfinite(times).sum(axis=1, keepdims=True)
+    return p
 
 
 @kernel

@@ -13,12 +13,12 @@ class Interactions:
     """Learns by least squares how much each of the two costs. Every task's evidence counts toward both weights."""
 
     def __init__(self, problem: MappingProblem) -> None:
-        side, tasks = flatten(problem).ahead, len(problem.tasks)
-        self._child, self._parent = np.repeat(np.arange(tasks), np.diff(side.first)), side.parent
-        self._size = side.size / (side.size.mean() if side.size.any() else 1.0)
+        edges, tasks = flatten(problem).parents, len(problem.tasks)
+        self._child, self._parent = np.repeat(np.arange(tasks), np.diff(edges.first)), edges.task
+        self._size = edges.size / (edges.size.mean() if edges.size.any() else 1.0)
         self._depth = np.zeros(tasks, dtype=np.int64)
-        for task in side.order:
-            self._depth[task] = self._depth[side.parent[side.first[task] : side.first[task + 1]]].max(initial=-1) + 1
+        for task in edges.order:
+            self._depth[task] = 1 + self._depth[self._parent[slice(*edges.first[task : task + 2])]].max(initial=-1)
         self._squares, self._products, self._weights = np.zeros((2, 2)), np.zeros(2), np.zeros(2)
 
     def surprise(self, machine: Ints, p: Floats) -> Floats:

@@ -9,6 +9,7 @@ from lautomata._core.compiling import Floats, Ints, kernel
 from lautomata._core.errors import InputError, check_name, check_number
 from lautomata._core.estimates import settle_seed, stream
 from lautomata.automata.moves import draw, reward
+from lautomata.mapping.model.graph import even_probabilities
 from lautomata.mapping.model.machines import LARGEST
 from lautomata.mapping.model.problem import MappingProblem, as_problem
 from lautomata.mapping.online.interactions import Interactions
@@ -52,7 +53,7 @@ class Mapper:
         self.last_cost = math.nan
         """The cost told last, as one number."""
         self._rng, self._allowed = stream(self.seed), np.isfinite(self.problem.times)
-        self._p: Floats = self._allowed / self._allowed.sum(axis=1, keepdims=True)
+        self._p = even_probabilities(self.problem.times)
         self._effect, self._interactions = np.zeros(self._p.shape), Interactions(self.problem)
         self._mean = self._spread = 0.0
         self._scales: dict[str, float] = {}

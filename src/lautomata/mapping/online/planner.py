@@ -29,7 +29,7 @@ class Planner:
         self._weights = built_in or {"makespan": 1.0}
         self._allowed = np.isfinite(problem.times)
         self._mean, self._count, self._last = np.zeros((3, *self._allowed.shape))
-        self._plan: Ints | None = None
+        self._mapping: Ints | None = None
         self._told = self._planned_at = 0
 
     def observe(self, machine: Ints, times: Mapping[int, float]) -> None:
@@ -55,17 +55,17 @@ class Planner:
         return machine
 
     def best(self) -> Ints:
-        if self._plan is None or self._told - self._planned_at >= min(_REPLAN, self._planned_at):
+        if self._mapping is None or self._told - self._planned_at >= min(_REPLAN, self._planned_at):
             graph = self._graph._replace(times=self._estimates())
             first = heft(graph)
-            starts = [first] if self._plan is None else [build(graph, first.plan.order, self._plan), first]
+            starts = [first] if self._mapping is None else [build(graph, first.schedule.order, self._mapping), first]
             objective = Objective(self._problem, graph, first, self._weights)
             budget = Budget(None, 1 + _PLACEMENTS // len(graph.times))
             found = search(objective, starts, budget, seed=self._seed + self._told, jobs=1)
             if found.interrupted:
                 raise KeyboardInterrupt
-            self._plan, self._planned_at = found.built.plan.machine, self._told
-        return self._plan
+            self._mapping, self._planned_at = found.solution.schedule.machine, self._told
+        return self._mapping
 
     def _estimates(self) -> Floats:
         """A time not yet seen is taken for the task's mean elsewhere, or else for the mean of all."""

@@ -17,8 +17,10 @@ from lautomata.mapping.scheduling.bounds import metric_bounds
 from lautomata.mapping.scheduling.heuristics import build, by_priority, heft
 from lautomata.mapping.scheduling.objective import Objective
 from lautomata.mapping.scheduling.placing import EARLIEST
+from lautomata.mapping.scheduling.transfers import transfer_time
 from lautomata.mapping.solvers.budget import Budget
-from lautomata.mapping.solvers.search import LEARNING, search
+from lautomata.mapping.solvers.search import search
+from lautomata.mapping.solvers.tuned import LEARNING
 from lautomata.mapping.solving import conclude, good_enough, repeating
 
 
@@ -44,13 +46,12 @@ def remap(result: MappingResult, options: RemapOptions) -> MappingResult:
     inherited = {key: result.settings[key] for key in ("learning", "a") if key in result.settings}
     if result.settings.get("solver") != "automata":
         inherited.pop("a", None)
-    old = _plan_of(result)
+    old = _schedule_of(result)
     problem, kept = _changed(widened, old, at, fail, slow)
     graph = _from_moment(flatten(problem), old, kept, at)
     first, stays = heft(graph), np.isfinite(graph.times[np.arange(len(kept)), old.machine])
-    carried = build(
-        graph, by_priority(graph.ahead, old.start.max() - old.start), np.where(stays, old.machine, EARLIEST)
-    )
+    order = by_priority(graph.parents, old.start.max() - old.start)
+    carried = build(graph, order, np.where(stays, old.machine, EARLIEST))
     minimize = result.settings["minimize"] if options.minimize is None else options.minimize
     limits = result.settings["limits"] if options.limits is None else options.limits
     objective = Objective(problem, graph, first, minimize, limits, options.metrics, old.machine, move_cost)
@@ -67,18 +68,11 @@ def remap(result: MappingResult, options: RemapOptions) -> MappingResult:
         progress=options.progress,
     )
     added = [machine._asdict() for machine in widened.machines[len(result.problem.machines) :]]
-    changes = {"at": at, "fail": fail, "slow": slow, "add": added, "like": options.like}
-    settings = {
-        "solver": "automata",
-        "seed": seed,
-        **repeating(budget, found),
-        **inherited,
-        **changes,
-        "move_cost": move_cost,
-    }
+    changes = {"at": at, "fail": fail, "slow": slow, "add": added, "like": options.like, "move_cost": move_cost}
+    settings = {"solver": "automata", "seed": seed, **repeating(budget, found), **inherited, **changes}
     if at >= result.makespan:
         problem = replace(problem, notes=(*problem.notes, "The machines change only after the last task has ended."))
-    return conclude(problem, objective, found, objective.values(first), bounds, settings)
+    return conclude(problem, objective, found, bounds, settings)
 
 
 def check_changes(
@@ -97,12 +91,11 @@ def check_changes(
     return problem, at, fail, slow
 
 
-def _plan_of(result: MappingResult) -> Schedule:
+def _schedule_of(result: MappingResult) -> Schedule:
     slots = sorted(result.schedule, key=lambda slot: result.problem.task_number[slot.task])
     machine = np.array([result.problem.machine_number[slot.machine] for slot in slots])
-    return Schedule(
-        machine, np.array([s.start for s in slots]), np.array([s.end for s in slots]), np.arange(len(slots))
-    )
+    start, end = np.array([slot.start for slot in slots]), np.array([slot.end for slot in slots])
+    return Schedule(machine, start, end, np.arange(len(slots)))
 
 
 def _with_added(problem: MappingProblem, added: list[Machine], like: str | None) -> MappingProblem:
@@ -147,18 +140,19 @@ def _timed(problem: MappingProblem, times: Floats) -> tuple[Task, ...]:
 
 def _from_moment(graph: TaskGraph, old: Schedule, kept: Bools, at: float) -> TaskGraph:
     """Tie the `kept` tasks to their places, and release the others only when they could really start."""
-    side, machines = graph.ahead, np.arange(graph.times.shape[1])
+    parents, machines = graph.parents, np.arange(graph.times.shape[1])
     elsewhere = old.machine[:, None] != machines
     times = np.where(kept[:, None] & elsewhere, np.inf, graph.times)
     free = np.full(len(machines), at)
     np.maximum.at(free, old.machine[kept], old.start[kept] + times[kept, old.machine[kept]])
     release = np.where(kept[:, None], old.start[:, None], free)
     # Data for a task that moves cannot have been sent ahead of the change.
-    child = np.repeat(np.arange(len(kept)), np.diff(side.first))
-    for edge in np.flatnonzero(kept[side.parent] & ~kept[child]):
-        task, resent = child[edge], at + side.size[edge] * side.delay[old.machine[side.parent[edge]]]
+    child = np.repeat(np.arange(len(kept)), np.diff(parents.first))
+    for edge in np.flatnonzero(kept[parents.task] & ~kept[child]):
+        task, sender = child[edge], old.machine[parents.task[edge]]
+        resent = at + transfer_time(parents.size[edge], parents.delay[sender])
         np.maximum(release[task], resent, out=release[task], where=elsewhere[task])
-    return TaskGraph(times, side._replace(release=release), graph.mirror)
+    return TaskGraph(times, parents._replace(release=release), graph.children)
 
 
 def _inherited(old: Floats | None, allowed: Bools) -> Floats:

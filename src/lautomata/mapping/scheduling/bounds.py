@@ -5,19 +5,11 @@ import math
 import numpy as np
 
 from lautomata._core.compiling import Floats, kernel
+from lautomata.mapping.model import metrics
 from lautomata.mapping.model.graph import TaskGraph
-from lautomata.mapping.model.metrics import (
-    BUILT_IN,
-    ENERGY,
-    IMBALANCE,
-    LATENESS,
-    MAKESPAN,
-    MONEY,
-    MOVES,
-    ROUNDING,
-)
 from lautomata.mapping.scheduling.heuristics import time_left
 from lautomata.mapping.scheduling.objective import Objective
+from lautomata.mapping.scheduling.transfers import transfer_time
 
 _WORK = 20_000_000
 
@@ -27,9 +19,9 @@ def makespan_bound(graph: TaskGraph) -> float:
 
     The load bound is also tried on the tasks that cannot start before some time, and on those that must end early.
     """
-    times, delay = graph.times, graph.ahead.delay
+    times, delay = graph.times, graph.parents.delay
     quickest = float(delay[delay > 0].min()) if delay.any() else 0.0
-    before, after = time_left(times, graph.ahead, quickest), time_left(times, graph.mirror, quickest)
+    before, after = time_left(times, graph.parents, quickest), time_left(times, graph.children, quickest)
     bound = float((before + times + after).min(axis=1).max())
     prices, barred = machine_prices(times), np.isinf(times)
     work = np.where(barred, np.inf, np.where(barred, 0.0, times) * prices).min(axis=1)
@@ -37,7 +29,7 @@ def makespan_bound(graph: TaskGraph) -> float:
     for wait, rest in ((head, tail), (tail, head)):
         latest = np.argsort(-wait)
         bound = max(bound, (wait[latest] + work[latest].cumsum() + np.minimum.accumulate(rest[latest])).max())
-    return float(math.ceil(bound * (1 - ROUNDING))) if bound < 1e8 and _whole_numbers(graph) else float(bound)
+    return float(math.ceil(bound * (1 - metrics.ROUNDING)) if bound < 1e8 and _whole_numbers(graph) else bound)
 
 
 def metric_bounds(objective: Objective) -> Floats:
@@ -45,23 +37,23 @@ def metric_bounds(objective: Objective) -> Floats:
     goal, times = objective.goal, objective.graph.times
     finite = np.where(np.isfinite(times), times, np.nan)
     bounds = np.zeros(len(objective.names))
-    bounds[MAKESPAN] = makespan = makespan_bound(objective.graph)
+    bounds[metrics.MAKESPAN] = makespan = makespan_bound(objective.graph)
     active = np.nanmin(finite * (goal.power - goal.idle_power), axis=1).sum()
-    bounds[ENERGY] = max(0.0, active + makespan * goal.idle_power.sum())
-    bounds[MONEY] = np.nanmin(finite * goal.price, axis=1).sum()
-    bounds[IMBALANCE] = 1.0
-    bounds[MOVES] = np.isinf(times[np.arange(len(times)), goal.home])[goal.home >= 0].sum()
+    bounds[metrics.ENERGY] = max(0.0, active + makespan * goal.idle_power.sum())
+    bounds[metrics.MONEY] = np.nanmin(finite * goal.price, axis=1).sum()
+    bounds[metrics.IMBALANCE] = 1.0
+    bounds[metrics.MOVES] = np.isinf(times[np.arange(len(times)), goal.home])[goal.home >= 0].sum()
     if np.isfinite(goal.deadline).any():
-        soonest = (time_left(times, objective.graph.ahead, 0.0) + times).min(axis=1)
-        bounds[LATENESS] = np.maximum(soonest - goal.deadline, 0.0).sum()
-    bounds[BUILT_IN:] = -math.inf
+        soonest = (time_left(times, objective.graph.parents, 0.0) + times).min(axis=1)
+        bounds[metrics.LATENESS] = np.maximum(soonest - goal.deadline, 0.0).sum()
+    bounds[metrics.BUILT_IN :] = -math.inf
     return bounds
 
 
 def _whole_numbers(graph: TaskGraph) -> bool:
     """If every time and transfer is a whole number, so is the best makespan."""
-    delays = np.unique(graph.ahead.delay)
-    figures = [graph.times, graph.ahead.release, *(graph.ahead.size * delay for delay in delays[:3])]
+    edges, delays = graph.parents, np.unique(graph.parents.delay)
+    figures = [graph.times, edges.release, *(transfer_time(edges.size, delay) for delay in delays[:3])]
     return len(delays) <= 3 and all((array == np.round(array)).all() for array in figures)
 
 

@@ -4,18 +4,8 @@ from typing import NamedTuple
 
 from lautomata._core.compiling import Floats, Ints, inlined, kernel
 from lautomata._core.compiling.intrinsics import call_metric
+from lautomata.mapping.model import metrics
 from lautomata.mapping.model.graph import Schedule, TaskGraph
-from lautomata.mapping.model.metrics import (
-    BUILT_IN,
-    COMMUNICATION,
-    ENERGY,
-    IMBALANCE,
-    LATENESS,
-    MAKESPAN,
-    MONEY,
-    MOVES,
-    ROUNDING,
-)
 
 BROKEN = 1e6
 """A schedule that breaks a limit costs at least this, so any that keeps them all is better."""
@@ -38,8 +28,8 @@ class Goal(NamedTuple):
     """The addresses of the user's metrics, as C functions of machines, starts, ends and their length."""
 
 
-class Gauge(NamedTuple):
-    """Working space: each metric's value, each machine's busy time, and a copy of the plan for the user's code."""
+class MetricBuffer(NamedTuple):
+    """Each metric's value, each machine's busy time, and a copy of the schedule for the user's code."""
 
     values: Floats
     load: Floats
@@ -47,31 +37,31 @@ class Gauge(NamedTuple):
 
 
 @kernel
-def measure(graph: TaskGraph, goal: Goal, plan: Schedule, makespan: float, gauge: Gauge) -> float:
-    """Put every metric of `plan` in `gauge.values`, and return its cost."""
-    values, load, side = gauge.values, gauge.load, graph.ahead
+def measure(graph: TaskGraph, goal: Goal, schedule: Schedule, makespan: float, buffer: MetricBuffer) -> float:
+    """Put every metric of `schedule` in `buffer.values`, and return its cost."""
+    values, load, parents = buffer.values, buffer.load, graph.parents
     for machine in range(len(load)):
         load[machine] = 0.0
     volume = lateness = moves = 0.0
-    for task in range(len(plan.machine)):
-        machine = plan.machine[task]
+    for task in range(len(schedule.machine)):
+        machine = schedule.machine[task]
         load[machine] += graph.times[task, machine]
-        lateness += max(0.0, plan.end[task] - goal.deadline[task])
+        lateness += max(0.0, schedule.end[task] - goal.deadline[task])
         moves += goal.home[task] >= 0 and goal.home[task] != machine
-        for edge in range(side.first[task], side.first[task + 1]):
-            volume += side.size[edge] if plan.machine[side.parent[edge]] != machine else 0.0
+        for edge in range(parents.first[task], parents.first[task + 1]):
+            volume += parents.size[edge] if schedule.machine[parents.task[edge]] != machine else 0.0
     energy = money = total = most = 0.0
     for machine in range(len(load)):
         energy += load[machine] * goal.power[machine] + max(0.0, makespan - load[machine]) * goal.idle_power[machine]
         money += load[machine] * goal.price[machine]
         total, most = total + load[machine], max(most, load[machine])
-    values[MAKESPAN], values[ENERGY], values[MONEY], values[COMMUNICATION] = makespan, energy, money, volume
-    values[IMBALANCE] = most * len(load) / total if total > 0.0 else 1.0
-    values[LATENESS], values[MOVES] = lateness, moves
+    values[metrics.MAKESPAN], values[metrics.ENERGY], values[metrics.MONEY] = makespan, energy, money
+    values[metrics.IMBALANCE] = most * len(load) / total if total > 0.0 else 1.0
+    values[metrics.COMMUNICATION], values[metrics.LATENESS], values[metrics.MOVES] = volume, lateness, moves
     for index in range(len(goal.own)):
-        copy = gauge.copy
-        copy_plan(plan, copy)
-        values[BUILT_IN + index] = call_metric(goal.own[index], copy.machine, copy.start, copy.end)
+        copy = buffer.copy
+        copy_schedule(schedule, copy)
+        values[metrics.BUILT_IN + index] = call_metric(goal.own[index], copy.machine, copy.start, copy.end)
     return cost_of(goal, values)
 
 
@@ -82,12 +72,12 @@ def cost_of(goal: Goal, values: Floats) -> float:
     for metric in range(len(values)):
         cost += goal.weight[metric] * values[metric]
         over = (values[metric] - goal.limit[metric]) / goal.scale[metric]
-        excess += over if over > ROUNDING else 0.0
+        excess += over if over > metrics.ROUNDING else 0.0
     return cost + BROKEN * (1.0 + excess) if excess > 0.0 else cost
 
 
 @inlined
-def copy_plan(source: Schedule, target: Schedule) -> None:
+def copy_schedule(source: Schedule, target: Schedule) -> None:
     for task in range(len(source.order)):
         target.machine[task], target.order[task] = source.machine[task], source.order[task]
     for task in range(len(source.order)):

@@ -3,75 +3,68 @@
 import heapq
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from lautomata._core.compiling import Floats, Ints, kernel
-from lautomata.mapping.model.graph import Schedule, Side, TaskGraph, new_plan
-from lautomata.mapping.scheduling.placing import EARLIEST, Guide, Scoring, new_bench, place
+from lautomata.mapping.model.graph import Adjacency, Solution, TaskGraph, new_schedule
+from lautomata.mapping.scheduling.placing import EARLIEST, Scoring, new_workspace, place
+from lautomata.mapping.scheduling.transfers import transfer_time
 
 
-class Built(NamedTuple):
-    """A plan with its makespan. If it is `mirrored`, its times run backwards from the end."""
-
-    plan: Schedule
-    makespan: float
-    mirrored: bool = False
-
-
-def heft(graph: TaskGraph) -> Built:
+def heft(graph: TaskGraph) -> Solution:
     """Take the tasks by their mean distance to the end, and give each the machine where it ends first.
 
     Topcuoglu, Hariri and Wu's Heterogeneous Earliest Finish Time. With `TaskGraph.on` it rates a platform cheaply.
     """
-    return build(graph, by_priority(graph.ahead, _ranks(graph.times, graph.mirror)))
+    return build(graph, by_priority(graph.parents, _ranks(graph.times, graph.children)))
 
 
-def cpop(graph: TaskGraph) -> Built:
+def cpop(graph: TaskGraph) -> Solution:
     """Like HEFT, but by the longest path through each task, and with the critical path on the machine that suits it."""
-    upward = _ranks(graph.times, graph.mirror)
-    priority = upward + _ranks(graph.times, graph.ahead) - _mean_times(graph.times)
-    first, child = graph.mirror.first, graph.mirror.parent
-    path, choices = [], np.flatnonzero(np.diff(graph.ahead.first) == 0)
+    upward = _ranks(graph.times, graph.children)
+    priority = upward + _ranks(graph.times, graph.parents) - _mean_times(graph.times)
+    first, child = graph.children.first, graph.children.task
+    path, choices = [], np.flatnonzero(np.diff(graph.parents.first) == 0)
     while len(choices):
         path.append(choices[priority[choices].argmax()])
         choices = child[first[path[-1]] : first[path[-1] + 1]]
     machine, lengths = np.full(len(priority), EARLIEST), graph.times[path].sum(axis=0)
     if np.isfinite(lengths.min()):  # else no machine may run the whole path
         machine[path] = lengths.argmin()
-    return build(graph, by_priority(graph.ahead, priority), machine)
+    return build(graph, by_priority(graph.parents, priority), machine)
 
 
-def peft(graph: TaskGraph) -> Built:
+def peft(graph: TaskGraph) -> Solution:
     """Like HEFT, but looking ahead with a table of the least time left after each task on each machine.
 
     Arabnejad and Barbosa's Predict Earliest Finish Time.
     """
-    table = time_left(graph.times, graph.mirror, _mean_delay(graph.ahead.delay))
+    table = time_left(graph.times, graph.children, _mean_delay(graph.parents.delay))
     allowed = np.isfinite(graph.times)
-    return build(graph, by_priority(graph.ahead, (table * allowed).sum(axis=1) / allowed.sum(axis=1)), toll=table)
+    mean_left = (table * allowed).sum(axis=1) / allowed.sum(axis=1)
+    return build(graph, by_priority(graph.parents, mean_left), extra_cost=table)
 
 
-def build(graph: TaskGraph, order: Ints, machine: Ints | None = None, toll: Floats | None = None) -> Built:
-    """Place the tasks in `order`, each on its `machine`, or else where its end plus its `toll` is least."""
-    plan = new_plan(len(order))
-    plan.order[:], plan.machine[:] = order, EARLIEST if machine is None else machine
-    toll = np.zeros(graph.times.shape) if toll is None else toll
-    unguided, bench = Guide(plan.machine, plan.end, plan.machine, plan.end), new_bench(*graph.times.shape)
-    return Built(plan, place(graph.times, graph.ahead, graph.mirror, plan, toll, unguided, Scoring(), bench, math.inf))
+def build(graph: TaskGraph, order: Ints, machine: Ints | None = None, extra_cost: Floats | None = None) -> Solution:
+    """Place the tasks in `order`, each on its `machine`, or else where its end plus its `extra_cost` is least."""
+    schedule = new_schedule(len(order))
+    schedule.order[:], schedule.machine[:] = order, EARLIEST if machine is None else machine
+    extra_cost = np.zeros(graph.times.shape) if extra_cost is None else extra_cost
+    makespan = place(graph, schedule, extra_cost, Scoring(), new_workspace(*graph.times.shape), math.inf)
+    return Solution(schedule, makespan)
 
 
-def forwards(graph: TaskGraph, built: Built) -> Built:
-    """Return `built` with time running forwards and every task as early as it can be. It gets no longer."""
-    if not built.mirrored:
-        return built
-    order = built.plan.order[::-1]
-    return build(graph, order[np.argsort(-built.plan.end[order], kind="stable")], built.plan.machine)
+def forwards(graph: TaskGraph, solution: Solution) -> Solution:
+    """Return `solution` with time running forwards and every task as early as it can be. It gets no longer."""
+    if not solution.backward:
+        return solution
+    order = solution.schedule.order[::-1]
+    return build(graph, order[np.argsort(-solution.schedule.end[order], kind="stable")], solution.schedule.machine)
 
 
-def variants(graph: TaskGraph) -> Iterator[Built]:
-    """Yield HEFT on the graph and its mirror image, with and without looking ahead, on fewer and fewer machines.
+def variants(graph: TaskGraph) -> Iterator[Solution]:
+    """Yield HEFT on the graph and its reverse, with and without looking ahead, on fewer and fewer machines.
 
     Where transfers are slow, HEFT spreads tasks too eagerly, and one of these is often far better.
     """
@@ -82,32 +75,32 @@ def variants(graph: TaskGraph) -> Iterator[Built]:
     for count in sorted(counts, reverse=True):
         few = times.copy()
         few[np.ix_(np.isfinite(times[:, fastest[:count]]).any(axis=1), fastest[count:])] = np.inf
-        for mirrored in (False, True):
-            view = TaskGraph(few, graph.mirror, graph.ahead) if mirrored else graph._replace(times=few)
-            order = by_priority(view.ahead, _ranks(few, view.mirror))
-            for toll in (None, time_left(few, view.mirror, _mean_delay(view.ahead.delay))):
-                yield build(view, order, toll=toll)._replace(mirrored=mirrored)
+        for backward in (False, True):
+            view = TaskGraph(few, graph.children, graph.parents) if backward else graph._replace(times=few)
+            order = by_priority(view.parents, _ranks(few, view.children))
+            for extra_cost in (None, time_left(few, view.children, _mean_delay(view.parents.delay))):
+                yield build(view, order, extra_cost=extra_cost)._replace(backward=backward)
 
 
-def by_deadline(graph: TaskGraph, deadline: Floats) -> Built:
+def by_deadline(graph: TaskGraph, deadline: Floats) -> Solution:
     """HEFT with the tasks taken by how soon they must start for every deadline to be met."""
     due = np.isfinite(deadline)
-    spare = np.where(due, deadline[due].max() - deadline, 0.0) + due * _ranks(graph.times, graph.mirror).max()
-    urgent = graph.mirror._replace(release=graph.mirror.release + spare[:, None])
-    return build(graph, by_priority(graph.ahead, _ranks(graph.times, urgent)))
+    spare = np.where(due, deadline[due].max() - deadline, 0.0) + due * _ranks(graph.times, graph.children).max()
+    urgent = graph.children._replace(release=graph.children.release + spare[:, None])
+    return build(graph, by_priority(graph.parents, _ranks(graph.times, urgent)))
 
 
-def by_priority(side: Side, priority: Floats) -> Ints:
+def by_priority(parents: Adjacency, priority: Floats) -> Ints:
     """Return the tasks by falling priority, each as soon after its parents as its priority allows."""
     # Priorities that differ only by rounding are ties, and go to the task that is listed first.
     ranking = np.argsort(-np.round(priority / (priority.max() or 1.0), 12), kind="stable")
     order = np.empty_like(ranking)
-    _ready_first(side, ranking, np.argsort(ranking), order, np.empty((2, len(ranking)), np.int64))
+    _ready_first(parents, ranking, np.argsort(ranking), order, np.empty((2, len(ranking)), np.int64))
     return order
 
 
 @kernel(allocates=True)
-def _ready_first(side: Side, ranking: Ints, rank: Ints, order: Ints, waiting: Ints) -> None:
+def _ready_first(parents: Adjacency, ranking: Ints, rank: Ints, order: Ints, waiting: Ints) -> None:
     """Go down the `ranking`. A task that lacks a parent waits for it, and those set free go first, by rank."""
     waiter, next_waiter = waiting[0], waiting[1]
     for task in range(len(order)):
@@ -118,8 +111,8 @@ def _ready_first(side: Side, ranking: Ints, rank: Ints, order: Ints, waiting: In
             free.append(position)
         while free:
             task, missing = ranking[heapq.heappop(free)], -1
-            for edge in range(side.first[task], side.first[task + 1]):
-                parent = side.parent[edge]
+            for edge in range(parents.first[task], parents.first[task + 1]):
+                parent = parents.task[edge]
                 if waiter[parent] != placed and (missing < 0 or rank[parent] > rank[missing]):
                     missing = parent
             if missing >= 0:
@@ -143,33 +136,30 @@ def _mean_delay(delay: Floats) -> float:
     return (delay.size - len(delay)) / float((1 / delay[delay > 0]).sum()) if delay.any() else 0.0
 
 
-def _ranks(times: Floats, side: Side) -> Floats:
-    """Return the longest path from the start of `side` to the end of each task, by mean times and transfers."""
+def _ranks(times: Floats, parents: Adjacency) -> Floats:
+    """Return the longest path from the start of the graph to the end of each task, by mean times and transfers."""
     means = _mean_times(times)[:, None]
-    alone = side._replace(release=side.release.min(axis=1, keepdims=True))
-    return (_longest(means, alone, _mean_delay(side.delay), False) + means)[:, 0]
+    alone = parents._replace(release=parents.release.min(axis=1, keepdims=True))
+    return (time_left(means, alone, _mean_delay(parents.delay), may_stay=False) + means)[:, 0]
 
 
-def time_left(times: Floats, side: Side, delay: float) -> Floats:
-    """Return the least time that precedes each task on each machine in `side`, were no machine ever busy.
+def time_left(times: Floats, parents: Adjacency, delay: float, *, may_stay: bool = True) -> Floats:
+    """Return the least time that precedes each task on each machine, were no machine ever busy.
 
-    On the mirror image that is the time left after the task: PEFT's optimistic cost table.
+    Given the children, that is the time left after the task: PEFT's optimistic cost table. Unless a task
+    `may_stay` on its parent's machine, every edge costs a transfer.
     """
-    return _longest(times, side, delay, True)
-
-
-def _longest(times: Floats, side: Side, delay: float, may_stay: bool) -> Floats:
-    table = side.release.copy()
-    _fill_longest(times, side, delay, may_stay, table, np.empty(len(times)))
+    table = parents.release.copy()
+    _fill_rows(times, parents, delay, may_stay, table, np.empty(len(times)))
     return table
 
 
 @kernel
-def _fill_longest(times: Floats, side: Side, delay: float, may_stay: bool, table: Floats, soonest: Floats) -> None:
-    for task in side.order:
-        for edge in range(side.first[task], side.first[task + 1]):
-            parent = side.parent[edge]
-            sent = soonest[parent] + side.size[edge] * delay
+def _fill_rows(times: Floats, parents: Adjacency, delay: float, may_stay: bool, table: Floats, soonest: Floats) -> None:
+    for task in parents.order:
+        for edge in range(parents.first[task], parents.first[task + 1]):
+            parent = parents.task[edge]
+            sent = soonest[parent] + transfer_time(parents.size[edge], delay)
             for machine in range(times.shape[1]):
                 stayed = table[parent, machine] + times[parent, machine] if may_stay else math.inf
                 table[task, machine] = max(table[task, machine], min(sent, stayed))

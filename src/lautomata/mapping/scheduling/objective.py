@@ -10,21 +10,10 @@ from lautomata._core.compiling import Floats, Ints
 from lautomata._core.errors import InputError, check_kind, check_name, check_number
 from lautomata._core.interrupts import uninterrupted
 from lautomata._core.wording import counted
-from lautomata.mapping.model.graph import TaskGraph, new_plan
-from lautomata.mapping.model.metrics import (
-    BUILT_IN,
-    COMMUNICATION,
-    ENERGY,
-    LATENESS,
-    MAKESPAN,
-    METRICS,
-    MONEY,
-    MOVES,
-)
+from lautomata.mapping.model.graph import Solution, TaskGraph, new_schedule
+from lautomata.mapping.model.metrics import COMMUNICATION, ENERGY, LATENESS, MAKESPAN, METRICS, MONEY, MOVES
 from lautomata.mapping.model.problem import MappingProblem
-from lautomata.mapping.scheduling import costs
-from lautomata.mapping.scheduling.costs import Gauge, Goal, measure
-from lautomata.mapping.scheduling.heuristics import Built
+from lautomata.mapping.scheduling.costs import Goal, MetricBuffer, cost_of, measure
 from lautomata.mapping.scheduling.own_metric import Metric, OwnMetric
 
 Minimize = str | Iterable[str] | Mapping[str, float]
@@ -59,7 +48,7 @@ class Objective:
         self,
         problem: MappingProblem,
         graph: TaskGraph,
-        reference: Built,
+        reference: Solution,
         minimize: Minimize = "makespan",
         limits: Mapping[str, float] | None = None,
         metrics: Mapping[str, Metric] | None = None,
@@ -77,59 +66,62 @@ class Objective:
             check_name("metric", name, self.reported): check_number(f'the limit on "{name}"', limit, -math.inf)
             for name, limit in limits.items()
         }
-        self.used = {*self.weights, *self.limits, *["moves"] * (check_number("move_cost", move_cost, 0, 1e3) > 0)}
+        self.used = {*self.weights, *self.limits}
+        if check_number("move_cost", move_cost, 0, 1e3) > 0:
+            self.used.add("moves")
         self.notes = _notes(problem, self.used)
         self.goal = self._unscaled(problem, home)
-        self.goal.scale[:] = _scales(graph, self.values(reference))
+        self.reference = self.values(reference)
+        self.goal.scale[:] = _scales(graph, self.reference)
         self.goal.weight[:] = [self.weights.get(name, 0.0) for name in self.names] / self.goal.scale
         self.goal.weight[MOVES] += move_cost
 
     @property
-    def plain(self) -> bool:
+    def makespan_only(self) -> bool:
         """Whether only the makespan counts."""
         return self.used == {"makespan"} and not self._own
 
     @property
-    def timed(self) -> bool:
-        """Whether the cost depends on when each task runs, so that a mirrored plan cannot be costed."""
+    def forward_only(self) -> bool:
+        """Whether the cost depends on when each task runs, so that a backward schedule cannot be costed."""
         return "lateness" in self.used or bool(self._own)
 
-    def new_gauge(self) -> Gauge:
+    def new_buffer(self) -> MetricBuffer:
         tasks, machines = self.graph.times.shape
-        return Gauge(np.zeros(len(self.names)), np.zeros(machines), new_plan(tasks if self._own else 0))
+        return MetricBuffer(np.zeros(len(self.names)), np.zeros(machines), new_schedule(tasks if self._own else 0))
 
-    def values(self, built: Built) -> Floats:
+    def values(self, solution: Solution) -> Floats:
         """Return every metric, in the order of `names`."""
-        gauge = self.new_gauge()
-        self.run(measure, gauge, self.graph, self.goal, built.plan, built.makespan, gauge)
-        return gauge.values
+        buffer = self.new_buffer()
+        self.run(measure, buffer, self.graph, self.goal, solution.schedule, solution.makespan, buffer)
+        return buffer.values
 
-    def cost(self, built: Built) -> float:
-        return costs.cost_of(self.goal, self.values(built))
+    def cost(self, solution: Solution) -> float:
+        return cost_of(self.goal, self.values(solution))
 
-    def run(self, kernel: Callable[..., Outcome], gauge: Gauge, *arguments: Any) -> Outcome:
-        """Call a kernel that measures into `gauge`, and raise the error of any user's metric that failed in it."""
+    def run(self, kernel: Callable[..., Outcome], buffer: MetricBuffer, *arguments: Any) -> Outcome:
+        """Call a kernel that measures into `buffer`, and raise the error of any user's metric that failed in it."""
         if not self._own:
             return kernel(*arguments)
         outcome = (uninterrupted(kernel) if any(metric.in_python for metric in self._own) else kernel)(*arguments)
-        for metric, value in zip(self._own, gauge.values[BUILT_IN:], strict=True):
+        for metric, value in zip(self._own, buffer.values[len(METRICS) :], strict=True):
             if math.isnan(value):
                 raise metric.explain()
         return outcome
 
-    def pressure(self) -> Floats:
+    def worth(self) -> Floats:
         """Return what a unit of each metric is roughly worth, in units of makespan. A limit counts as a weight of 1."""
         goal = self.goal
         worth: Floats = (goal.weight + np.isfinite(goal.limit) / goal.scale) * goal.scale[MAKESPAN]
         return worth
 
-    def toll(self) -> Floats:
-        """Return the part of `pressure` that depends only on each task's own machine."""
-        goal, worth, times = self.goal, self.pressure(), self.graph.times
+    def extra_cost(self) -> Floats:
+        """Return the part of `worth` that depends only on each task's own machine."""
+        goal, worth, times = self.goal, self.worth(), self.graph.times
         rate = worth[ENERGY] * (goal.power - goal.idle_power) + worth[MONEY] * goal.price
         moved = (goal.home[:, None] >= 0) & (goal.home[:, None] != np.arange(times.shape[1]))
-        toll: Floats = np.where(np.isfinite(times), times, 0.0) * rate + worth[MOVES] * moved
-        return toll
+        extra_cost: Floats = np.where(np.isfinite(times), times, 0.0) * rate + worth[MOVES] * moved
+        return extra_cost
 
     def _unscaled(self, problem: MappingProblem, home: Ints | None) -> Goal:
         def column(values: Iterable[float | None], default: float) -> Floats:
@@ -151,7 +143,7 @@ class Objective:
 def _scales(graph: TaskGraph, reference: Floats) -> Floats:
     """A metric that happens to be near 0 in the reference would swamp the others, so it gets a least scale."""
     least = np.zeros(len(reference))
-    least[COMMUNICATION] = 0.1 * graph.ahead.size.sum()
+    least[COMMUNICATION] = 0.1 * graph.parents.size.sum()
     least[LATENESS] = 0.1 * reference[MAKESPAN]
     least[MOVES] = 0.1 * len(graph.times)
     scales = np.maximum(np.abs(reference), least)

@@ -6,21 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from lautomata._core.compiling import Floats, Ints, inlined, kernel
-from lautomata.mapping.model.graph import Schedule, Side
+from lautomata.mapping.model.graph import Adjacency, Schedule, TaskGraph
+from lautomata.mapping.scheduling.transfers import arrival, arrivals
 
 EARLIEST = -1
-"""In place of a machine: take the one where the task ends first, counting its toll."""
+"""In place of a machine: take the one where the task ends first, counting its extra cost."""
 GUIDED = -2
 """In place of a machine: take the one that adds least to the long paths, given where later tasks stood before."""
 
 
-class Guide(NamedTuple):
+class Lookahead(NamedTuple):
     """What the last schedule tells about the tasks that are still to be placed."""
 
     machine: Ints
     tail: Floats
     """The time from each task's start to the end of that schedule, were everything as late as it can be."""
-    favourite: Ints
+    proposal: Ints
     """A machine for each task, whose score is lowered by its `bonus`."""
     bonus: Floats
 
@@ -28,215 +29,187 @@ class Guide(NamedTuple):
 class Scoring(NamedTuple):
     """How a guided task rates machines. The unit is that of time."""
 
-    width: float = 1.0
+    smoothing: float = 1.0
     """A path this much shorter than the longest counts about a third as much."""
-    level: float = 0.0
+    target: float = 0.0
     """The makespan aimed at; it stands in for the longest path while that is shorter."""
-    haste: float = 1.0
+    time_weight: float = 1.0
     """The weight of path lengths."""
-    eagerness: float = 0.0
+    own_path_weight: float = 0.0
     """The weight of the task's own path through the graph, whether or not that is long."""
-    traffic: float = 0.0
+    data_cost: float = 0.0
     """The charge for a unit of data that changes machine."""
 
 
-class Bench(NamedTuple):
-    """Working space. The first five are by machine; a gap takes the number of the task that ends it."""
+class Workspace(NamedTuple):
+    """The scheduler's arrays. The first five are by machine; an idle gap takes the number of the task that ends it."""
 
     free: Floats
+    """The end of the last task."""
     pending: Floats
+    """The longest tail of the tasks that the lookahead still expects here."""
     ready: Floats
+    """When the inputs of the task at hand would arrive."""
     needed: Floats
+    """The time that its children would need after its end."""
     last_gap: Ints
     gap_from: Floats
     gap_to: Floats
     gap_before: Ints
     following: Floats
+    """By task: what `pending` becomes on its old machine once the task is placed."""
+    lookahead: Lookahead
 
 
-def new_bench(tasks: int, machines: int) -> Bench:
+def new_workspace(tasks: int, machines: int) -> Workspace:
     free, pending, ready, needed = np.zeros((4, machines))
-    gap_from, gap_to, following = np.zeros((3, tasks))
-    last_gap, gap_before = np.zeros(machines, dtype=np.int64), np.zeros(tasks, dtype=np.int64)
-    return Bench(free, pending, ready, needed, last_gap, gap_from, gap_to, gap_before, following)
+    gap_from, gap_to, following, tail, bonus = np.zeros((5, tasks))
+    last_gap, (gap_before, machine, proposal) = np.zeros(machines, np.int64), np.zeros((3, tasks), np.int64)
+    lookahead = Lookahead(machine, tail, proposal, bonus)
+    return Workspace(free, pending, ready, needed, last_gap, gap_from, gap_to, gap_before, following, lookahead)
 
 
 @kernel
 def place(
-    times: Floats,
-    side: Side,
-    other: Side,
-    plan: Schedule,
-    toll: Floats,
-    guide: Guide,
-    scoring: Scoring,
-    bench: Bench,
-    limit: float,
+    graph: TaskGraph, schedule: Schedule, extra_cost: Floats, scoring: Scoring, workspace: Workspace, limit: float
 ) -> float:
-    """Schedule the tasks in `plan.order`, and return the makespan, or infinity as soon as it passes `limit`.
+    """Schedule the tasks in `schedule.order`, and return the makespan, or infinity as soon as it passes `limit`.
 
-    `plan.machine` holds each task's machine, or `EARLIEST` or `GUIDED`, and is left holding the machines taken.
-    `other` is the mirror image of `side`. `toll` is added to each task's score on each machine.
+    `schedule.machine` holds each task's machine, or `EARLIEST` or `GUIDED`, and is left holding the machines taken.
+    `extra_cost` is added to each task's score on each machine.
     """
-    guided = _prepare(times, plan, guide, bench)
+    (times, parents, children), lookahead = graph, workspace.lookahead
+    guided = _prepare(times, schedule, workspace)
     makespan = 0.0
-    for task in plan.order:
-        machine = plan.machine[task]
+    for task in schedule.order:
+        machine = schedule.machine[task]
         if guided:
-            bench.pending[guide.machine[task]] = bench.following[task]
+            workspace.pending[lookahead.machine[task]] = workspace.following[task]
         if machine >= 0:
-            ready = arrival(side, task, machine, plan.machine, plan.end)
+            ready = arrival(parents, task, machine, schedule.machine, schedule.end)
         else:
-            _arrivals(side, task, plan.machine, plan.end, bench.ready)
+            arrivals(parents, task, schedule.machine, schedule.end, workspace.ready)
             if machine == EARLIEST:
-                machine = _earliest(times[task], toll[task], bench)
+                machine = _earliest_machine(times[task], extra_cost[task], workspace)
             else:
-                _arrivals(other, task, guide.machine, guide.tail, bench.needed)
-                machine = _least_harmful(times, side, other, task, plan, toll, guide, scoring, bench)
-            ready = bench.ready[machine]
+                arrivals(children, task, lookahead.machine, lookahead.tail, workspace.needed)
+                machine = _guided_machine(graph, task, schedule.machine, extra_cost, scoring, workspace)
+            ready = workspace.ready[machine]
         duration = times[task, machine]
-        start, gap = _opening(bench, machine, ready, duration)
+        start, gap = _earliest_start(workspace, machine, ready, duration)
         if duration > 0.0:
-            _occupy(bench, machine, task, gap, start, start + duration)
-        plan.machine[task], plan.start[task], plan.end[task] = machine, start, start + duration
-        makespan = max(makespan, start + duration + other.release[task, machine])
+            _occupy(workspace, machine, task, gap, start, start + duration)
+        schedule.machine[task], schedule.start[task], schedule.end[task] = machine, start, start + duration
+        makespan = max(makespan, start + duration + children.release[task, machine])
         if makespan > limit:
             return math.inf
     return makespan
 
 
 @inlined
-def arrival(side: Side, task: int, machine: int, machines: Ints, end: Floats) -> float:
-    """Return when the last input of `task` reaches `machine`."""
-    ready: float = side.release[task, machine]
-    for edge in range(side.first[task], side.first[task + 1]):
-        parent = side.parent[edge]
-        ready = max(ready, end[parent] + side.size[edge] * side.delay[machines[parent], machine])
-    return ready
-
-
-@inlined
-def _arrivals(side: Side, task: int, machines: Ints, end: Floats, ready: Floats) -> None:
-    """`arrival` for all machines at once, which reads each edge only once."""
-    for machine in range(len(ready)):
-        ready[machine] = side.release[task, machine]
-    for edge in range(side.first[task], side.first[task + 1]):
-        parent = side.parent[edge]
-        sent, size, delay = end[parent], side.size[edge], side.delay[machines[parent]]
-        for machine in range(len(ready)):
-            ready[machine] = max(ready[machine], sent + size * delay[machine])
-
-
-@inlined
-def _prepare(times: Floats, plan: Schedule, guide: Guide, bench: Bench) -> bool:
+def _prepare(times: Floats, schedule: Schedule, workspace: Workspace) -> bool:
     """Empty the machines. If any task is guided, note the longest tail that waits behind each task on its machine."""
     for machine in range(times.shape[1]):
-        bench.free[machine], bench.pending[machine], bench.last_gap[machine] = 0.0, 0.0, -1
+        workspace.free[machine], workspace.pending[machine], workspace.last_gap[machine] = 0.0, 0.0, -1
     least = 0
     for task in range(len(times)):
-        least = min(least, plan.machine[task])
+        least = min(least, schedule.machine[task])
     if least == GUIDED:
         for position in range(len(times) - 1, -1, -1):
-            task = plan.order[position]
-            machine = guide.machine[task]
-            bench.following[task] = bench.pending[machine]
+            task = schedule.order[position]
+            machine = workspace.lookahead.machine[task]
+            workspace.following[task] = workspace.pending[machine]
             if times[task, machine] > 0.0:
-                bench.pending[machine] = max(bench.pending[machine], guide.tail[task])
+                workspace.pending[machine] = max(workspace.pending[machine], workspace.lookahead.tail[task])
     return least == GUIDED
 
 
 @inlined
-def _opening(bench: Bench, machine: int, ready: float, duration: float) -> tuple[float, int]:
+def _earliest_start(workspace: Workspace, machine: int, ready: float, duration: float) -> tuple[float, int]:
     """Return the earliest start on a machine, and the gap that it lies in, or -1 if it is after every task."""
     if duration == 0.0:
         return ready, -1
-    start, found, gap = max(ready, bench.free[machine]), -1, bench.last_gap[machine]
-    while gap >= 0 and bench.gap_to[gap] >= ready + duration:
-        if bench.gap_from[gap] + duration <= bench.gap_to[gap]:
-            start, found = max(ready, bench.gap_from[gap]), gap
-        gap = bench.gap_before[gap]
+    start, found, gap = max(ready, workspace.free[machine]), -1, workspace.last_gap[machine]
+    while gap >= 0 and workspace.gap_to[gap] >= ready + duration:
+        if workspace.gap_from[gap] + duration <= workspace.gap_to[gap]:
+            start, found = max(ready, workspace.gap_from[gap]), gap
+        gap = workspace.gap_before[gap]
     return start, found
 
 
 @inlined
-def _occupy(bench: Bench, machine: int, task: int, gap: int, start: float, end: float) -> None:
+def _occupy(workspace: Workspace, machine: int, task: int, gap: int, start: float, end: float) -> None:
     if gap < 0:
-        bench.gap_from[task], bench.gap_to[task] = bench.free[machine], start
-        bench.gap_before[task] = bench.last_gap[machine]
-        if start > bench.free[machine]:
-            bench.last_gap[machine] = task
-        bench.free[machine] = end
+        workspace.gap_from[task], workspace.gap_to[task] = workspace.free[machine], start
+        workspace.gap_before[task] = workspace.last_gap[machine]
+        if start > workspace.free[machine]:
+            workspace.last_gap[machine] = task
+        workspace.free[machine] = end
     else:
-        if start > bench.gap_from[gap]:
-            bench.gap_from[task], bench.gap_to[task] = bench.gap_from[gap], start
-            bench.gap_before[task], bench.gap_before[gap] = bench.gap_before[gap], task
-        bench.gap_from[gap] = end
+        if start > workspace.gap_from[gap]:
+            workspace.gap_from[task], workspace.gap_to[task] = workspace.gap_from[gap], start
+            workspace.gap_before[task], workspace.gap_before[gap] = workspace.gap_before[gap], task
+        workspace.gap_from[gap] = end
 
 
 @inlined
-def _earliest(times: Floats, toll: Floats, bench: Bench) -> int:
+def _earliest_machine(times: Floats, extra_cost: Floats, workspace: Workspace) -> int:
     chosen, least = 0, math.inf
     for machine in range(len(times)):
-        ready, duration = bench.ready[machine], times[machine]
-        if ready + duration + toll[machine] < least:
-            score = _opening(bench, machine, ready, duration)[0] + duration + toll[machine]
+        ready, duration = workspace.ready[machine], times[machine]
+        if ready + duration + extra_cost[machine] < least:
+            score = _earliest_start(workspace, machine, ready, duration)[0] + duration + extra_cost[machine]
             if score < least:
                 chosen, least = machine, score
     return chosen
 
 
 @inlined
-def _least_harmful(
-    times: Floats,
-    side: Side,
-    other: Side,
-    task: int,
-    plan: Schedule,
-    toll: Floats,
-    guide: Guide,
-    scoring: Scoring,
-    bench: Bench,
+def _guided_machine(
+    graph: TaskGraph, task: int, machines: Ints, extra_cost: Floats, scoring: Scoring, workspace: Workspace
 ) -> int:
     """Return the machine on which `task` adds least to a smooth maximum of the paths that cross this moment.
 
-    What is placed gives the exact time up to here, and the guide the time from here on. So each choice is
+    What is placed gives the exact time up to here, and the lookahead the time from here on. So each choice is
     judged by the whole schedule, at the price of one step of HEFT.
     """
-    chosen: int = guide.machine[task]
-    least = math.inf
-    level = max(bench.ready[chosen], bench.free[chosen]) + times[task, chosen]
-    level = max(scoring.level, level + max(bench.needed[chosen], bench.pending[chosen]))
+    (times, parents, children), lookahead, least = graph, workspace.lookahead, math.inf
+    chosen: int = lookahead.machine[task]
+    longest = max(workspace.ready[chosen], workspace.free[chosen]) + times[task, chosen]
+    longest = max(scoring.target, longest + max(workspace.needed[chosen], workspace.pending[chosen]))
     for machine in range(times.shape[1]):
-        level = max(level, bench.free[machine] + bench.pending[machine])
-    slope = 0.25 / scoring.width
+        longest = max(longest, workspace.free[machine] + workspace.pending[machine])
+    slope = 0.25 / scoring.smoothing
     for machine in range(times.shape[1]):
-        duration, needed, pending = times[task, machine], bench.needed[machine], bench.pending[machine]
-        start, gap = _opening(bench, machine, bench.ready[machine], duration)
+        duration, needed, pending = times[task, machine], workspace.needed[machine], workspace.pending[machine]
+        start, gap = _earliest_start(workspace, machine, workspace.ready[machine], duration)
         if gap >= 0 or duration == 0.0:
-            harm = _stress((start + duration + needed - level) * slope)
+            rise = _soft_exp((start + duration + needed - longest) * slope)
         else:
-            harm = _stress((start + duration + max(needed, pending) - level) * slope)
-            harm -= _stress((bench.free[machine] + pending - level) * slope)
-        score = scoring.haste * scoring.width * harm + scoring.eagerness * (start + duration + needed)
-        score += toll[task, machine] - (guide.bonus[task] if machine == guide.favourite[task] else 0.0)
-        if scoring.traffic > 0.0:
-            kept = _local(side, task, machine, plan.machine) + _local(other, task, machine, guide.machine)
-            score -= scoring.traffic * kept
+            rise = _soft_exp((start + duration + max(needed, pending) - longest) * slope)
+            rise -= _soft_exp((workspace.free[machine] + pending - longest) * slope)
+        score = scoring.time_weight * scoring.smoothing * rise + scoring.own_path_weight * (start + duration + needed)
+        score += extra_cost[task, machine] - (lookahead.bonus[task] if machine == lookahead.proposal[task] else 0.0)
+        if scoring.data_cost > 0.0:
+            kept = _local_data(parents, task, machine, machines)
+            kept += _local_data(children, task, machine, lookahead.machine)
+            score -= scoring.data_cost * kept
         if score < least:  # never true of a barred machine, whose score is infinite or NaN
             chosen, least = machine, score
     return chosen
 
 
 @inlined
-def _stress(excess: float) -> float:
+def _soft_exp(excess: float) -> float:
     """A cheap stand-in for exp(4 `excess`)."""
     root = max(0.0, 1.0 + excess)
     return (root * root) * (root * root)
 
 
 @inlined
-def _local(side: Side, task: int, machine: int, machines: Ints) -> float:
+def _local_data(parents: Adjacency, task: int, machine: int, machines: Ints) -> float:
+    """Return the data that `task` would have from parents on `machine`, and so without a transfer."""
     volume = 0.0
-    for edge in range(side.first[task], side.first[task + 1]):
-        volume += side.size[edge] if machines[side.parent[edge]] == machine else 0.0
+    for edge in range(parents.first[task], parents.first[task + 1]):
+        volume += parents.size[edge] if machines[parents.task[edge]] == machine else 0.0
     return volume

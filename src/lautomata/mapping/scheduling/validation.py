@@ -1,4 +1,4 @@
-"""A check of any schedule, which shares no code with the solvers."""
+"""A check of any schedule. It works out transfers for itself, so that a mistake of the solvers cannot pass it."""
 
 import math
 from collections.abc import Iterable, Mapping

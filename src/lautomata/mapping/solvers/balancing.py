@@ -7,11 +7,12 @@ from numpy.random import Generator
 
 from lautomata._core.compiling import Floats, Ints, inlined, kernel
 from lautomata.mapping.scheduling.bounds import machine_prices
-from lautomata.mapping.solvers.changes import pick
+from lautomata.mapping.solvers import tuned
+from lautomata.mapping.solvers.moves import pick
 
 
-def balanced(times: Floats, tries: int, rng: Generator) -> Ints:
-    """Return a machine for each task such that the largest load is low, after so many `tries` at a move or swap.
+def balanced(times: Floats, sweeps: int, rng: Generator) -> Ints:
+    """Return a machine for each task such that the largest load is low, after so many `sweeps` of moves and swaps.
 
     The prices of the load bound say where each task belongs. Annealing then evens out what rounding leaves.
     """
@@ -20,27 +21,26 @@ def balanced(times: Floats, tries: int, rng: Generator) -> Ints:
     lengths = times[np.arange(len(times)), machine]
     load, best = np.bincount(machine, lengths, times.shape[1]).astype(np.float64), machine.copy()
     if lengths.any():
-        _anneal(times, prices, machine, load, best, float(lengths.mean()), tries, rng)
+        _anneal(times, prices, machine, load, best, float(lengths.mean()), sweeps, rng)
     return best
 
 
 @kernel
 def _anneal(
-    times: Floats, prices: Floats, machine: Ints, load: Floats, best: Ints, unit: float, tries: int, rng: Generator
+    times: Floats, prices: Floats, machine: Ints, load: Floats, best: Ints, unit: float, sweeps: int, rng: Generator
 ) -> None:
     """Minimise the priced loads, plus the squares of their excess over the mean, which weigh ever more."""
-    tasks, machines = times.shape
-    rounds, lowest = tries // tasks, math.inf
-    for done in range(rounds):
-        level = largest = 0.0
+    (tasks, machines), lowest = times.shape, math.inf
+    for done in range(sweeps):
+        mean = largest = 0.0
         for one in range(machines):
-            level, largest = level + prices[one] * load[one], max(largest, load[one])
+            mean, largest = mean + prices[one] * load[one], max(largest, load[one])
         if largest < lowest:
             lowest = largest
             for task in range(tasks):
                 best[task] = machine[task]
-        heat = 0.05 * unit / machines * 0.02 ** (done / rounds)
-        stiffness = 0.1 / unit * 30.0 ** (done / rounds)
+        temperature = tuned.BALANCING_NOISE * unit / machines * tuned.BALANCING_NOISE_CHANGE ** (done / sweeps)
+        stiffness = tuned.BALANCING_STIFFNESS / unit * tuned.BALANCING_STIFFNESS_CHANGE ** (done / sweeps)
         for task in range(tasks):
             partner = pick(rng, tasks + tasks // 2)  # past the last task, there is none
             source, target = machine[task], machine[partner] if partner < tasks else pick(rng, machines)
@@ -49,14 +49,14 @@ def _anneal(
             left, right = load[source] - times[task, source], load[target] + times[task, target]
             if partner < tasks:
                 left, right = left + times[partner, source], right - times[partner, target]
-            rise = prices[source] * (_strain(left - level, stiffness) - _strain(load[source] - level, stiffness))
-            rise += prices[target] * (_strain(right - level, stiffness) - _strain(load[target] - level, stiffness))
-            if rise < 10 * heat and rise < -heat * math.log(1.0 - rng.random()):
+            rise = prices[source] * (_load_cost(left - mean, stiffness) - _load_cost(load[source] - mean, stiffness))
+            rise += prices[target] * (_load_cost(right - mean, stiffness) - _load_cost(load[target] - mean, stiffness))
+            if rise < 10 * temperature and rise < -temperature * math.log(1.0 - rng.random()):  # Metropolis's rule
                 machine[task], load[source], load[target] = target, left, right
                 if partner < tasks:
                     machine[partner] = source
 
 
 @inlined
-def _strain(excess: float, stiffness: float) -> float:
+def _load_cost(excess: float, stiffness: float) -> float:
     return excess + stiffness * excess * excess

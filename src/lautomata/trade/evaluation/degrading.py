@@ -35,7 +35,7 @@ def losses(
         working = _survivors(problem, {other: design[other] for other in parts if other != slot})
         links = [rate for other in working if (rate := parts[other].bandwidth)]
         bandwidth, alive = max(links, default=problem.bandwidth), np.isin(names, working)
-        if bandwidth is None and platform.objective.graph.ahead.size.any():  # so one processor must do it all
+        if bandwidth is None and platform.objective.graph.parents.size.any():  # so one processor must do it all
             alive &= np.arange(len(names)) == np.where(alive, times.sum(axis=0), np.inf).argmin()
         stuck = np.isinf(times[:, alive]).all(axis=1)
         if stuck.any() and problem.tasks:
@@ -63,6 +63,4 @@ def _mapped(problem: TradeProblem, platform: Platform, bandwidth: float) -> Mapp
     objective, names = platform.objective, {machine.name for machine in platform.machines}
     tasks = tuple(task._replace(barred=tuple(names.intersection(task.barred))) for task in problem.tasks.tasks)
     graph = replace(problem.tasks, tasks=tasks).with_machines(platform.machines, bandwidth)
-    return conclude(
-        graph, objective, SearchOutcome(platform.built), objective.values(platform.built), metric_bounds(objective), {}
-    )
+    return conclude(graph, objective, SearchOutcome(platform.solution), metric_bounds(objective), {})

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lautomata._core.compiling import Floats
-from lautomata.mapping.model.graph import TaskGraph, flatten
+from lautomata.mapping.model.graph import Solution, TaskGraph, flatten
 from lautomata.mapping.model.machines import Machine
 from lautomata.mapping.model.metrics import SCHEDULE_METRICS
 from lautomata.mapping.model.problem import MappingProblem, Task
-from lautomata.mapping.scheduling.heuristics import Built, heft
+from lautomata.mapping.scheduling.heuristics import heft
 from lautomata.mapping.scheduling.objective import Objective
 from lautomata.trade.model.space import Choices, Space
 
@@ -23,10 +23,10 @@ class Platform(NamedTuple):
     objective: Objective
     machines: tuple[Machine, ...]
     bandwidth: float
-    built: Built
+    solution: Solution
 
     def metrics(self) -> dict[str, float]:
-        return dict(zip(SCHEDULE_METRICS, self.objective.values(self.built).tolist(), strict=False))
+        return dict(zip(SCHEDULE_METRICS, self.objective.values(self.solution).tolist(), strict=False))
 
 
 class Scheduler:

@@ -9,7 +9,8 @@ from time import perf_counter
 from lautomata._core.estimates import stream
 from lautomata._core.parallel import Progress, count_jobs, run_all
 from lautomata.mapping.solvers.budget import Budget
-from lautomata.mapping.solvers.search import search, shorten
+from lautomata.mapping.solvers.search import search
+from lautomata.mapping.solvers.trajectory import shorten
 from lautomata.trade.evaluation.scheduler import Platform, Scheduler
 from lautomata.trade.model.goals import Goals
 from lautomata.trade.model.space import Scored
@@ -92,14 +93,14 @@ class Improver:
 
     def _improved(self, number: int, steps: int, seed: int) -> Platform:
         platform = self.platforms.get(number) or self._scheduler.platform(self.designs[number].choices)
-        if not platform.objective.plain:
-            found = search(platform.objective, [platform.built], Budget(None, steps), seed=seed, jobs=1)
+        if not platform.objective.makespan_only:
+            found = search(platform.objective, [platform.solution], Budget(None, steps), seed=seed, jobs=1)
             if found.interrupted:
                 raise KeyboardInterrupt
-            return platform._replace(built=found.built)
+            return platform._replace(solution=found.solution)
         if len(platform.machines) == 1:
             return platform
-        return platform._replace(built=shorten(platform.objective, platform.built, steps, stream(seed)))
+        return platform._replace(solution=shorten(platform.objective, platform.solution, steps, stream(seed)))
 
     def _keep(self, number: int, platform: Platform) -> None:
         # The scheduler knows nothing of lower limits, of the user's metrics, or of metrics to be maximized.

@@ -1,26 +1,26 @@
 """The order in which a search's next schedule takes the tasks."""
 
 from lautomata._core.compiling import Floats, Ints, inlined
-from lautomata.mapping.model.graph import Side
+from lautomata.mapping.model.graph import Adjacency
 
 _RUN = 64
 
 
 @inlined
-def hold_back(side: Side, order: Ints, key: Floats) -> None:
+def hold_back(parents: Adjacency, order: Ints, key: Floats) -> None:
     """Raise keys until none is below a parent's. `order` has parents first."""
     for task in order:
-        for edge in range(side.first[task], side.first[task + 1]):
-            key[task] = max(key[task], key[side.parent[edge]])
+        for edge in range(parents.first[task], parents.first[task + 1]):
+            key[task] = max(key[task], key[parents.task[edge]])
 
 
 @inlined
-def bring_forward(side: Side, order: Ints, key: Floats) -> None:
+def bring_forward(parents: Adjacency, order: Ints, key: Floats) -> None:
     """Lower keys until none is above a child's."""
     for position in range(len(order) - 1, -1, -1):
         task = order[position]
-        for edge in range(side.first[task], side.first[task + 1]):
-            key[side.parent[edge]] = min(key[side.parent[edge]], key[task])
+        for edge in range(parents.first[task], parents.first[task + 1]):
+            key[parents.task[edge]] = min(key[parents.task[edge]], key[task])
 
 
 @inlined
