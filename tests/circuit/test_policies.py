@@ -8,7 +8,8 @@ from lautomata import InputError, Network, read_network
 from lautomata.automata.moves import reward
 from lautomata.automata.rules.rule import own_rule
 from lautomata.circuit import POLICIES, compare, erlang_b, simulate, start
-from lautomata.circuit.policies.prices import _LEVELS, _improve
+from lautomata.circuit.policies.prices import _improve
+from lautomata.circuit.policies.tuning import BID_LEVELS
 from lautomata.network import Link, LinkFailure, Node, NodeFailure, Overload, telephone_network, trunk_groups
 
 EVERY = [*POLICIES, "thesis:control=source", "thesis:crankback=on,rule=lrp", "random:control=hop"]
@@ -102,7 +103,7 @@ def test_what_was_learned_survives_a_failure_elsewhere():
 
 
 def test_equal_bids_give_erlangs_prices():
-    price, rate = np.array([2.0] + [0.0] * 10), np.array([8.0] * _LEVELS + [0.0])
+    price, rate = np.array([2.0] + [0.0] * 10), np.array([8.0] * BID_LEVELS + [0.0])
     _improve(price, 10, rate, rate, np.zeros(10))
     assert price[1:] == pytest.approx([erlang_b(8, 10) / erlang_b(8, 10 - free) for free in range(1, 11)])
 

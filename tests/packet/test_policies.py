@@ -11,7 +11,7 @@ from hypothesis import given, settings, strategies as st
 from lautomata import InputError, Network, read_network
 from lautomata.network import LinkFailure, NodeFailure, Overload, Profile
 from lautomata.packet import POLICIES, Policy, arcs_of, compare, dimension, leads_nearer, simulate, start, wait_at
-from lautomata.packet.engine.events import UNUSED
+from lautomata.packet.engine.events import COUNT, UNUSED
 
 PROTOCOLS = ["datagram", "virtual-call"]
 POLSKA = dimension(read_network("polska"))
@@ -46,9 +46,9 @@ def test_every_packet_is_delivered_dropped_or_in_flight(policy, protocol, scenar
     run.advance(10.0)
     counts, pool = run.counts(), run._view.events
     assert (counts["in_flight"], counts["packets"]) == (0, counts["delivered"] + counts["dropped"])
-    assert pool.stock[1] == np.count_nonzero(pool.records["kind"] == UNUSED)
+    assert pool.free[COUNT] == np.count_nonzero(pool.records["kind"] == UNUSED)
     if protocol == "datagram":
-        assert run._works.steps.stock[1] == len(run._works.steps.records)
+        assert run._state.steps.free[COUNT] == len(run._state.steps.records)
 
 
 # From S there are two ways to T, each with a first link of one second.

@@ -193,7 +193,7 @@ def test_a_run_that_would_cut_its_scenario_short_is_refused(size, kind):
 def test_a_huge_buffer_takes_only_the_memory_that_its_queue_needs():
     with warnings.catch_warnings(action="ignore", category=UnsettledWarning):
         result = packets(read_network("geant"), buffer=5_000_000, scenario=[LinkFailure()], replications=2)
-    assert result.measured.simulation._works.departures.nbytes < 100e6
+    assert result.measured.simulation._state.departures.nbytes < 100e6
 
 
 def test_a_buffer_that_outgrows_its_first_ring_still_holds_exactly_its_size():

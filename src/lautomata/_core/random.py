@@ -10,18 +10,18 @@ from lautomata._core.compiling import inlined, kernel
 KEYS = 2**53
 """Keys lie below this, so that a float holds one exactly."""
 RandomState = NDArray[np.uint64]
-STRIDE = np.uint64(0x9E3779B97F4A7C15)
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
 """From one state of a stream to the next."""
 
 
 @kernel(inline=True)
 def uniform_at(key: int, position: int) -> float:
     """Return the number in [0, 1) at `position` in the stream that a random `key` names."""
-    return mixed(np.uint64(key) + np.uint64(position) * STRIDE)
+    return _mixed(np.uint64(key) + np.uint64(position) * _STRIDE)
 
 
 @inlined
-def mixed(bits: np.uint64) -> float:
+def _mixed(bits: np.uint64) -> float:
     """Return the number in [0, 1) that Steele, Lea and Flood's SplitMix64 makes of a state."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -40,14 +40,14 @@ def new_random_state(rng: np.random.Generator, streams: int = 1) -> RandomState:
 @inlined
 def uniform(state: RandomState, stream: int = 0) -> float:
     """Return the next number of a stream, in [0, 1)."""
-    state[stream] += STRIDE
-    return mixed(state[stream])
+    state[stream] += _STRIDE
+    return _mixed(state[stream])
 
 
 @inlined
 def scramble(number: float) -> float:
     """Return a uniform number in (0, 1) that follows from another random number, and is as good as independent."""
-    return mixed(np.float64(number).view(np.uint64)) + 2.0**-54
+    return _mixed(np.float64(number).view(np.uint64)) + 2.0**-54
 
 
 @inlined

@@ -28,7 +28,7 @@ class Graph(NamedTuple):
 
 
 class Trees(NamedTuple):
-    """For each destination (row) and node (column): the distance, and the first arc of the way, or -1."""
+    """For each destination (row) and node (column): the distance, and the first arc of the path, or -1."""
 
     distance: Floats
     arc: Ints32
@@ -41,6 +41,7 @@ class SearchWorkspace(NamedTuple):
     via: Ints32
     keys: Floats
     items: Ints
+    zeros: Floats
 
 
 def graph_of(network: Network) -> Graph:
@@ -52,14 +53,13 @@ def graph_of(network: Network) -> Graph:
 
     def adjacency(near: Ints32, far: Ints32) -> Adjacency:
         arcs = np.argsort(near, kind="stable").astype(np.int32)
-        return Adjacency(
-            np.searchsorted(near[arcs], np.arange(len(network.nodes) + 1)).astype(np.int32), arcs, far[arcs]
-        )
+        start = np.searchsorted(near[arcs], np.arange(len(network.nodes) + 1))
+        return Adjacency(start.astype(np.int32), arcs, far[arcs])
 
     return Graph(tail, head, link, adjacency(tail, head), adjacency(head, tail))
 
 
-def sliver(weight: Floats) -> float:
+def tie_breaker(weight: Floats) -> float:
     """Return a length so small that no path's worth of it adds up to a link's weight."""
     return 1e-9 * float(weight[weight > 0].min() if weight.any() else 1.0)
 
@@ -67,17 +67,16 @@ def sliver(weight: Floats) -> float:
 def arc_lengths(graph: Graph, weight: Floats, up: Bools | None = None) -> Floats:
     """Return each arc's length from its link's weight: infinite if the link is down.
 
-    Every length gains a sliver, so that ties go to fewer hops.
+    Every length gains `tie_breaker`, so that ties go to fewer hops.
     """
-    lengths = weight + sliver(weight)
+    lengths = weight + tie_breaker(weight)
     return (lengths if up is None else np.where(up, lengths, np.inf))[graph.link]
 
 
 def new_search(graph: Graph) -> SearchWorkspace:
     nodes, room = len(graph.out.start) - 1, 2 * len(graph.tail) + 2
-    return SearchWorkspace(
-        np.empty(nodes), np.empty(nodes, dtype=np.int32), np.empty(room), np.empty(room, dtype=np.int64)
-    )
+    via, items = np.empty(nodes, dtype=np.int32), np.empty(room, dtype=np.int64)
+    return SearchWorkspace(np.empty(nodes), via, np.empty(room), items, np.zeros(nodes))
 
 
 @inlined
@@ -86,8 +85,7 @@ def search(
 ) -> float:
     """A* from `origin`, where `ahead` bounds what is left from each node, and is infinite at nodes to avoid.
 
-    Return the distance to `goal`, or a lower bound on it once that passes `limit`. With `goal` -1 and
-    `ahead` zero this is Dijkstra's search of the whole graph.
+    Return the distance to `goal`, or a lower bound on it once that passes `limit`.
     """
     for node in range(len(work.distance)):
         work.distance[node] = np.inf
@@ -112,19 +110,25 @@ def search(
     return np.inf
 
 
+@inlined
+def dijkstra(arcs: Adjacency, length: Floats, origin: int, work: SearchWorkspace) -> None:
+    """Search the whole graph from `origin`."""
+    search(arcs, length, origin, -1, work.zeros, np.inf, work)
+
+
 def shortest_trees(graph: Graph, length: Floats) -> Trees:
-    """Return the shortest ways from every node to every destination."""
+    """Return the shortest paths from every node to every destination."""
     nodes = len(graph.out.start) - 1
     trees = Trees(np.empty((nodes, nodes)), np.empty((nodes, nodes), dtype=np.int32))
-    _grow_trees(graph.into, length, np.zeros(nodes), new_search(graph), trees)
+    _grow_trees(graph.into, length, new_search(graph), trees)
     return trees
 
 
 @kernel
-def _grow_trees(into: Adjacency, length: Floats, zeros: Floats, work: SearchWorkspace, trees: Trees) -> None:
-    for target in range(len(zeros)):
-        search(into, length, target, -1, zeros, np.inf, work)
-        for node in range(len(zeros)):
+def _grow_trees(into: Adjacency, length: Floats, work: SearchWorkspace, trees: Trees) -> None:
+    for target in range(len(trees.arc)):
+        dijkstra(into, length, target, work)
+        for node in range(len(trees.arc)):
             trees.distance[target, node] = work.distance[node]
             trees.arc[target, node] = work.via[node] if work.distance[node] < np.inf else -1
 
@@ -138,7 +142,7 @@ def node_flows(graph: Graph, trees: Trees, pairs: Ints, demand: Floats) -> Float
     """Return what each node sends toward each destination (row), its own and passing, when all follow the trees."""
     entering = np.zeros(trees.distance.shape)
     entering[pairs[:, 1], pairs[:, 0]] = demand
-    _pour(graph.head, trees.arc, entering, np.zeros(len(entering), dtype=np.int32))
+    _accumulate_flows(graph.head, trees.arc, entering, np.zeros(len(entering), dtype=np.int32))
     return entering
 
 
@@ -148,7 +152,7 @@ def arc_loads(graph: Graph, trees: Trees, sent: Floats) -> Floats:
 
 
 @kernel
-def _pour(head: Ints32, first_arc: Ints32, flow: Floats, feeders: Ints32) -> None:
+def _accumulate_flows(head: Ints32, first_arc: Ints32, flow: Floats, feeders: Ints32) -> None:
     """Let each destination's flow run from the leaves of its tree to the root."""
     for target in range(len(flow)):
         for node in range(len(flow)):

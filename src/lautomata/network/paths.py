@@ -11,7 +11,7 @@ from lautomata._core.errors import check_count
 from lautomata._core.heap import pop, push
 from lautomata.network.graph import Graph, SearchWorkspace, Trees, new_search, search
 
-_BATCH = 1 << 20
+_LINKS_IN_A_BATCH = 1 << 20
 _MAX_LINKS = 2_500_000_000
 """With room to grow, that is what the 32 bits of `Paths.bounds` can count."""
 
@@ -39,11 +39,11 @@ class Metric(NamedTuple):
 class _Work(NamedTuple):
     """A candidate stands for all paths that follow an accepted path up to some place, and leave it by some arc."""
 
-    arcs: Ints32
+    arcs: Ints32  # of each accepted path
     hops: Ints32
-    keys: Floats
-    candidates: Ints
-    ahead: Floats
+    keys: Floats  # a heap of the candidates, by a lower bound on their length
+    candidates: Ints  # the arc, then 16 bits each for the place and the accepted path
+    ahead: Floats  # each node's distance to the target, or infinity while a path must avoid it
     search: SearchWorkspace
 
 
@@ -84,7 +84,7 @@ class PathTable:
         # Pairs with one destination share a tree, and so the processor's cache.
         wanted = wanted[np.argsort(self._pairs[wanted, 1], kind="stable")]
         while len(wanted := wanted[self.paths.number[wanted] < 0]):
-            batch = no_paths(self._graph, len(wanted), self._most, max(_BATCH, self._most * nodes))
+            batch = no_paths(self._graph, len(wanted), self._most, max(_LINKS_IN_A_BATCH, self._most * nodes))
             done = _find_paths(self._graph, self._metrics, self._pairs[wanted], work, batch)
             self._keep(wanted[:done], batch)
 
@@ -156,20 +156,20 @@ def _k_shortest(graph: Graph, metric: Metric, source: int, target: int, work: _W
         bound, candidate = work.keys[0], work.candidates[0]
         waiting = pop(work.keys, work.candidates, waiting)
         arc, place, parent = candidate >> 32, (candidate >> 16) & 0xFFFF, candidate & 0xFFFF
-        path, spent = work.arcs[count], 0.0
+        path, so_far = work.arcs[count], 0.0
         for step in range(place + 1):
             path[step] = work.arcs[parent, step] if step < place else arc
             work.ahead[graph.tail[path[step]]] = np.inf
-            spent += length[path[step]]
+            so_far += length[path[step]]
         hops = _follow(graph, tree, work.ahead, graph.head[arc], path, place + 1)
         if hops < 0:
-            # Looking twice as far each time spares a search of the whole graph for a way that may not exist.
-            limit = 2.0 * bound - distance[source] + length[arc] - spent
+            # Looking twice as far each time spares a search of the whole graph for a path that may not exist.
+            limit = 2.0 * bound - distance[source] + length[arc] - so_far
             rest = search(graph.out, length, graph.head[arc], target, work.ahead, limit, work.search)
-            if rest <= limit and spent + rest <= bound * (1.0 + 1e-12):
+            if rest <= limit and so_far + rest <= bound * (1.0 + 1e-12):
                 hops = _trace_back(graph, work.search.via, target, path, place + 1)
             elif rest < np.inf:
-                waiting = push(work.keys, work.candidates, waiting, spent + rest, candidate)
+                waiting = push(work.keys, work.candidates, waiting, so_far + rest, candidate)
         for step in range(place + 1):
             work.ahead[graph.tail[path[step]]] = distance[graph.tail[path[step]]]
         if hops > 0:
@@ -194,7 +194,7 @@ def _follow(graph: Graph, tree: Ints32, ahead: Floats, node: int, path: Ints32, 
 
 @inlined
 def _trace_back(graph: Graph, via: Ints32, target: int, path: Ints32, hops: int) -> int:
-    """Extend a path by the way that a search found, and return its hops."""
+    """Extend a path along the arcs that a search found, and return its hops."""
     node, end = target, hops
     while via[node] >= 0:
         node, end = graph.tail[via[node]], end + 1
@@ -207,17 +207,17 @@ def _trace_back(graph: Graph, via: Ints32, target: int, path: Ints32, hops: int)
 
 @inlined
 def _branch(graph: Graph, length: Floats, distance: Floats, parent: int, first: int, waiting: int, work: _Work) -> int:
-    """Queue every way of leaving a path at or after place `first`, and return the queue's size."""
-    path, spent = work.arcs[parent], 0.0
+    """Queue every deviation from a path at or after place `first`, and return the queue's size."""
+    path, so_far = work.arcs[parent], 0.0
     for place in range(work.hops[parent]):
         node = graph.tail[path[place]]
         work.ahead[node] = np.inf
         if place >= first:
             for arc in range(graph.out.start[node], graph.out.start[node + 1]):
-                bound = spent + length[arc] + work.ahead[graph.head[arc]]
+                bound = so_far + length[arc] + work.ahead[graph.head[arc]]
                 if arc != path[place] and bound < np.inf:
                     waiting = push(work.keys, work.candidates, waiting, bound, arc << 32 | place << 16 | parent)
-        spent += length[path[place]]
+        so_far += length[path[place]]
     for place in range(work.hops[parent]):
         work.ahead[graph.tail[path[place]]] = distance[graph.tail[path[place]]]
     return waiting

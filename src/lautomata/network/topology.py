@@ -16,7 +16,7 @@ _KEPT_VARIANTS = 8
 
 
 class Topology:
-    """A network's shortest ways and candidate paths, given which links are `up`. Threads may share it."""
+    """A network's shortest paths and candidate paths, given which links are `up`. Threads may share it."""
 
     def __init__(self, network: Network, up: Bools | None = None) -> None:
         self.network, self.graph = network, graph_of(network)

@@ -14,7 +14,7 @@ from lautomata._core.resources import check_memory
 from lautomata.network.filling import NetworkLike
 from lautomata.network.model import Network
 from lautomata.network.scenario import conditions_at
-from lautomata.packet.analysis.optimum import StaticOptimum, optimal, solve
+from lautomata.packet.analysis.optimum import StaticOptimum, solve
 from lautomata.packet.analysis.relaxation import relaxation
 from lautomata.packet.analysis.results import Benchmark, PacketComparison, PacketResult
 from lautomata.packet.dimensioning import dimension
@@ -22,10 +22,13 @@ from lautomata.packet.engine.policy import PacketPolicy
 from lautomata.packet.engine.simulation import MAX_IN_FLIGHT, RARE_FIGURES, PacketSimulation
 from lautomata.packet.model import scales_of
 from lautomata.packet.options import USUAL_PACKETS, ForwardingOptions, Model, PacketOptions, SteppedPacketOptions
-from lautomata.packet.policies.adaptive import distance_vector, link_state, q_routing
+from lautomata.packet.policies.distance_vector import distance_vector
 from lautomata.packet.policies.ecmp import ecmp
 from lautomata.packet.policies.fixed import random, shortest
+from lautomata.packet.policies.link_state import link_state
 from lautomata.packet.policies.marginal import automata
+from lautomata.packet.policies.optimal import optimal
+from lautomata.packet.policies.q_routing import q_routing
 from lautomata.packet.policies.thesis import thesis
 from lautomata.routing.results import UnsettledWarning as UnsettledWarning
 from lautomata.routing.runs.experiment import Experiment

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lautomata._core.compiling import Floats, Ints32, inlined, kernel
+from lautomata._core.compiling.intrinsics import select
 
 
 class AliasTable(NamedTuple):
@@ -15,16 +16,17 @@ class AliasTable(NamedTuple):
 
 
 def alias_table(weights: Floats) -> AliasTable:
-    """Return the table with which `pick` draws each index in proportion to its weight."""
+    """Return the table with which `pick` draws each index in proportion to its weight, or evenly if all are 0."""
     table = AliasTable(np.empty(len(weights)), np.empty(len(weights), dtype=np.int32))
-    _fill_columns(weights, table.keep, table.other, np.empty_like(table.other))
+    _fill_columns(
+        weights if weights.any() else np.ones(len(weights)), table.keep, table.other, np.empty_like(table.other)
+    )
     return table
 
 
 @kernel
 def _fill_columns(weights: Floats, keep: Floats, other: Ints32, stacks: Ints32) -> None:
-    size, total = len(weights), 0.0
-    heaviest = 0
+    size, total, heaviest = len(weights), 0.0, 0
     for index in range(size):
         total += weights[index]
         if weights[index] > weights[heaviest]:
@@ -53,5 +55,4 @@ def pick(table: AliasTable, fraction: float) -> int:
     """Return the index that a uniform number selects."""
     place = fraction * len(table.keep)
     column = np.uint32(min(int(place), len(table.keep) - 1))
-    # Arithmetic, since the compiler would turn a choice into a branch that cannot be predicted.
-    return int(column + (place - column >= table.keep[column]) * (table.other[column] - column))
+    return select(place - column >= table.keep[column], table.other[column], int(column))

@@ -63,13 +63,13 @@ class Simulator(ABC):
         """Return the main figures since the start, or since `restart_measuring`."""
         return self.figures_of(difference(self.tally(), self._baseline), self.clock - self._since)
 
-    def run(self, until: float, arrivals: int, pulse: Callable[[int], None]) -> int:
-        """Advance in slices, telling `pulse` how many arrived in each. Return how many arrived in all."""
+    def run(self, until: float, arrivals: int, on_slice: Callable[[int], None]) -> int:
+        """Advance in slices, telling `on_slice` how many arrived in each. Return how many arrived in all."""
         left = arrivals
         while self.clock < until and left > 0 and (until < math.inf or self.conditions.demand.any()):
             arrived = self._slice(until, left)
             left -= arrived
-            pulse(arrived)
+            on_slice(arrived)
         return arrivals - left
 
     def _set_incidents(self, incidents: dict[Incident, Incident]) -> None:
@@ -114,7 +114,12 @@ class Simulator(ABC):
 
     @abstractmethod
     def probabilities(self, node: str, destination: str) -> dict[str, float]:
-        """Return the probability that a node gives each way to a destination; nothing if the policy has none."""
+        """Return the probability that a node gives each path or next hop to a destination, if the policy has any."""
+
+
+def no_state(*given: object) -> Floats:
+    """The `prepare` of a policy that keeps nothing of its own."""
+    return np.zeros(1)
 
 
 def difference(later: Tally, earlier: Tally) -> Tally:
@@ -149,10 +154,10 @@ def pair_number(network: Network, source: int, target: int) -> int:
     return int(first + found[0])
 
 
-def name_ways(network: Network, source: int, ways: Iterable[NDArray[Any]], p: Floats) -> dict[str, float]:
-    """Pair each way, given by its links, with its probability. Ways over parallel links are numbered."""
+def name_routes(network: Network, source: int, routes: Iterable[NDArray[Any]], p: Floats) -> dict[str, float]:
+    """Pair each route, given by its links, with its probability. Routes over parallel links are numbered."""
     named: dict[str, float] = {}
-    for links, probability in zip(ways, p.tolist(), strict=False):
+    for links, probability in zip(routes, p.tolist(), strict=False):
         nodes = [source]
         for one, other in network.links[links].tolist():
             nodes.append(one + other - nodes[-1])

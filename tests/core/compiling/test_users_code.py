@@ -68,25 +68,25 @@ def test_a_policy_may_refuse_every_call():
     assert calls(policy)["blocked"] == 300
 
 
-def told_way(view, own, node, destination, allowed):
+def told_next_hop(view, own, node, destination, allowed):
     if own[0] == -3:
         return None
     return own[0]
 
 
 @pytest.mark.parametrize(
-    ("way", "message"),
+    ("next_hop", "message"),
     [
-        (99, "way 99, but the node's are 0 to"),
-        (-2, "way -2"),
-        (NAN, "way nan"),
-        (0, "way 0 out of node .* not allowed"),
+        (99, "next hop 99, but the node's are 0 to"),
+        (-2, "next hop -2"),
+        (NAN, "next hop nan"),
+        (0, "next hop 0 out of node .* not allowed"),
         (-3, "None"),
     ],
 )
-def test_nonsense_hop_by_hop_is_refused(way, message):
+def test_nonsense_hop_by_hop_is_refused(next_hop, message):
     with pytest.raises(InputError, match=f"policy mine: .*{message}"):
-        calls(circuit.Policy("mine", told_way, control="hop", prepare=holding(way)))
+        calls(circuit.Policy("mine", told_next_hop, control="hop", prepare=holding(next_hop)))
 
 
 def told_arc(view, own, packet):

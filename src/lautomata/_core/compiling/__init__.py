@@ -88,6 +88,10 @@ def specialise(loop: F, **parts: Callable[..., Any]) -> F:
     return _entry(_copy(loop, parts), _LEAN)
 
 
+def do_nothing(*arguments: Any) -> None:
+    """A part for `bind` and `specialise`, where a loop has no use for one."""
+
+
 def jit(function: F, options: dict[str, Any]) -> F:
     """Return Numba's dispatcher for a function. Ctrl-C stops its compiler only between two passes."""
     dispatcher = numba.jit(**{"nopython": True, **options})(function)

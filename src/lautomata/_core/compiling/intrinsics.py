@@ -10,10 +10,18 @@ from numba import types
 from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
+from lautomata._core.compiling import inlined
+
 _REALS = ctypes.POINTER(ctypes.c_double)
 METRIC = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.POINTER(ctypes.c_int64), _REALS, _REALS, ctypes.c_int64)
 """A C function of machines, starts, ends and their length."""
 _OPTIONS = {"_nrt": False, "forceinline": True}
+
+
+@inlined
+def select(condition: int, if_true: int, if_false: int) -> int:
+    """Choose by arithmetic. An `if` may become a branch, which is slow where the processor cannot predict it."""
+    return if_false + condition * (if_true - if_false)
 
 
 def trailing_zeros(bits: np.uint64) -> int:

@@ -79,7 +79,9 @@ def compile_own(function: Callable[..., Any], *argument_types: Any, allocates: b
 
 @once
 def own_part(function: Callable[..., Any]) -> Any:
-    """Return a user's function as a part for `bind`."""
+    """Return a user's function as a part for `bind`, and one of ours as it is."""
+    if is_ours(function):
+        return function
     if is_jitted(function):
         return _checked(function, [], {})
     return _copy(_check_function(function), partial(inlined, boundscheck=True), {})

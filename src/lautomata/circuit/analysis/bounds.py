@@ -1,6 +1,6 @@
 """Lower bounds on the blocking that any routing could reach."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,9 +43,7 @@ def bound_over(plan: RunPlan) -> Bound:
             calls.append((end - start) * demand.sum())
     if not bounds:
         return Bound(0.0, 0.0, 0.0)
-    lp, cut, unconnected = np.average(
-        np.array([[b.lp, b.cut, b.unconnected] for b in bounds], float), 0, calls
-    ).tolist()
+    lp, cut, unconnected = np.average(np.array([astuple(bound) for bound in bounds], float), 0, calls).tolist()
     return Bound(None if np.isnan(lp) else lp, cut, unconnected)
 
 
@@ -67,20 +65,20 @@ def bound_on(topology: Topology, demand: Floats, phases: int = 1) -> Bound:
 def _most_flow(topology: Topology, demand: Floats, capacity: Floats) -> float:
     """Bound the traffic that the links could carry if it were a fluid, by adding paths to an LP until none pays.
 
-    Whatever the tolls on the links, no routing carries more than the tolls on all circuits plus what each call
-    keeps, out of 1, after the cheapest path's tolls. So the bound is sound even if the search is cut short.
+    Whatever the prices on the links, no routing carries more than the prices on all circuits plus what each call
+    keeps, out of 1, after the cheapest path's prices. So the bound is sound even if the search is cut short.
     """
     from scipy.optimize import linprog
     from scipy.sparse import csc_array
 
     graph, pairs = topology.graph, topology.network.pairs
-    tolls, kept, most = np.zeros(len(capacity)), np.zeros(len(demand)), float(demand.sum())
+    prices, kept, most = np.zeros(len(capacity)), np.zeros(len(demand)), float(demand.sum())
     columns: list[Ints] = []
     for _ in range(40):
-        length = arc_lengths(graph, tolls + 1e-9, topology.up)
+        length = arc_lengths(graph, prices + 1e-9, topology.up)
         trees = shortest_trees(graph, length)
         gain = 1.0 - trees.distance[pairs[:, 1], pairs[:, 0]]
-        most = min(most, float(tolls @ capacity + demand @ np.maximum(gain + 2e-9 * len(trees.arc), 0.0)))
+        most = min(most, float(prices @ capacity + demand @ np.maximum(gain + 2e-9 * len(trees.arc), 0.0)))
         paying = np.flatnonzero((gain > kept + 1e-6) & (demand > 0))
         if not len(paying):
             break
@@ -92,7 +90,7 @@ def _most_flow(topology: Topology, demand: Floats, capacity: Floats) -> float:
         solved = linprog(-np.ones(len(columns)), A_ub=matrix, b_ub=np.concatenate([capacity, demand]))
         if solved.fun is None or -solved.fun >= most * (1 - 1e-6):
             break
-        tolls, kept = np.split(np.maximum(-solved.ineqlin.marginals, 0.0), [len(capacity)])
+        prices, kept = np.split(np.maximum(-solved.ineqlin.marginals, 0.0), [len(capacity)])
     return most
 
 

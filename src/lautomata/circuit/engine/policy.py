@@ -7,11 +7,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lautomata._core.compiling import Floats, Ints, Ints32, inlined
+from lautomata._core.compiling import Bools, Floats, Ints, Ints32, do_nothing, inlined
 from lautomata._core.errors import check_count, check_name, check_number
 from lautomata._core.random import RandomState, uniform as uniform
 from lautomata.network.graph import Graph
 from lautomata.network.topology import Topology
+from lautomata.routing.simulator import no_state
 
 Control = Literal["source", "hop"]
 MAX_PATHS = 256
@@ -36,20 +37,13 @@ class CallView(NamedTuple):
     memory: Floats
     """A row for each pair, or hop by hop for each destination, for the policy's own use. It starts at zero."""
     dice: RandomState
+    """The random stream, for `uniform`."""
 
 
-def _no_state(topology: Topology, previous: Any) -> Floats:
-    return np.zeros(1)
-
-
-@inlined
-def _no_tick(view: CallView, own: Any, elapsed: float) -> None:
-    pass
-
-
-@inlined
-def _no_learning(view: CallView, own: Any, node: int, destination: int, allowed: Any, way: int, beta: float) -> None:
-    pass
+ChoosePath = Callable[[CallView, Any, int], tuple[int, int]]
+ChooseNextHop = Callable[[CallView, Any, int, int, Bools], int]
+Learn = Callable[[CallView, Any, int, int, Bools, int, float], None]
+Tick = Callable[[CallView, Any, float], None]
 
 
 @dataclass(frozen=True)
@@ -59,10 +53,10 @@ class CallPolicy:
     With `control="source"`, `choose(view, own, pair)` returns one of the pair's `paths` candidates, or `REFUSE`,
     and the number that it looked at.
 
-    With `control="hop"`, `choose(view, own, node, destination, allowed)` returns one of the node's ways out for
-    which `allowed` is true, or `REFUSE`. Later `learn(view, own, node, destination, allowed, way, beta)` hears
-    whether the call got through that way (`beta` 0) or not (1). A route may be `detour` hops longer than the
-    shortest. With `crankback`, a call that is stopped goes back and tries other ways.
+    With `control="hop"`, `choose(view, own, node, destination, allowed)` returns a next hop, which is an index into
+    `allowed` at which that is true, or `REFUSE`. Later `learn(view, own, node, destination, allowed, next_hop, beta)`
+    hears whether the call got through (`beta` 0) or not (1). A route may be `detour` hops longer than the shortest.
+    With `crankback`, a call that is stopped goes back and tries other next hops.
 
     `own` is whatever `prepare(topology, previous)` returned, an array or a tuple of arrays and numbers. It is called
     at the start, with `previous` None, and whenever links fail or return. `tick(view, own, elapsed)` is called
@@ -70,7 +64,7 @@ class CallPolicy:
     """
 
     name: str
-    choose: Callable[..., Any]
+    choose: ChoosePath | ChooseNextHop
     _: KW_ONLY
     control: Control = "source"
     paths: int | None = None
@@ -82,9 +76,9 @@ class CallPolicy:
     memory: int = 0
     learns: bool = False
     """Whether `p` means anything, and so is reported."""
-    prepare: Callable[[Topology, Any], Any] = _no_state
-    tick: Callable[..., None] = _no_tick
-    learn: Callable[..., None] = _no_learning
+    prepare: Callable[[Topology, Any], Any] = no_state
+    tick: Tick = do_nothing
+    learn: Learn = do_nothing
     detour: int = 1
     crankback: bool = False
 
@@ -113,9 +107,6 @@ def free_circuits(view: CallView, pair: int, path: int) -> int:
     return least
 
 
+# Their names in `lautomata.circuit`.
 View = CallView
-"""Its name in `lautomata.circuit`."""
-
-
 Policy = CallPolicy
-"""Its name in `lautomata.circuit`."""

@@ -15,14 +15,14 @@ from lautomata.circuit.engine.traffic import CallTraffic
 from lautomata.network.paths import Paths, no_paths
 from lautomata.network.scenario import Conditions
 from lautomata.network.topology import Topology
-from lautomata.routing.learners import MAX_TABLE, even_chances
+from lautomata.routing.learners import MAX_TABLE, even_probabilities
 from lautomata.routing.simulator import (
     POLICY,
     TRAFFIC,
     UNLIMITED,
     Simulator,
     Tally,
-    name_ways,
+    name_routes,
     pair_number,
     share,
     shares,
@@ -30,7 +30,7 @@ from lautomata.routing.simulator import (
 
 MAX_ERLANGS = 5_000_000
 MANY_PAIRS = 50_000
-_FEW_PAIRS = 5_000
+_FEW_PAIRS = 5_000  # up to so many get their paths all at once, and more as they first call
 
 
 class CallSimulation(Simulator):
@@ -49,14 +49,12 @@ class CallSimulation(Simulator):
     ) -> None:
         network, graph = topology.network, topology.graph
         self.policy, self._frozen, self._loop = policy, freeze_tables, loop_for(policy)
-        self._new_traffic, self._filling = (
-            partial(CallTraffic, holding, holding_times),
-            filling_time(holding, holding_times),
-        )
+        self._new_traffic = partial(CallTraffic, holding, holding_times)
+        self._filling = filling_time(holding, holding_times)
         self._traffic = self._new_traffic(stream(seed, replication, TRAFFIC))
         self._installed = network.capacity.astype(np.int32)
         self._wanted = wanted_paths(policy, topology)
-        self._most = sum(self._wanted)
+        self._most = sum(self._wanted)  # none if it routes hop by hop
         rows, columns = (len(network.pairs), self._most) if self._most else (len(network.nodes), len(graph.tail))
         check_count(f"the size of the tables of policy {policy.name}", rows * (columns + policy.memory), 0, MAX_TABLE)
         count, bounds, links, _ = no_paths(graph, 0, 0, 0)
@@ -68,7 +66,7 @@ class CallSimulation(Simulator):
             bounds=bounds,
             links=links,
             graph=graph,
-            p=np.zeros((rows, columns)) if self._most else even_chances(graph),
+            p=np.zeros((rows, columns)) if self._most else even_probabilities(graph),
             memory=np.zeros((rows, policy.memory)),
             dice=new_random_state(stream(seed, replication, POLICY)),
         )
@@ -77,7 +75,7 @@ class CallSimulation(Simulator):
         # Sampling every link must cost no more than the calls in between.
         interval = holding * max(1 / 8, (len(network.links) + 8) / float(network.demand.sum()))
         calls = np.zeros((len(network.pairs), 2), dtype=np.int64)
-        self._ledger = CallCounters(calls, np.zeros(len(network.links)), np.zeros(1, dtype=np.int64), interval, holding)
+        self._counters = CallCounters(calls, np.zeros(len(network.links)), np.zeros(1, np.int64), interval, holding)
         self._offered = self._blocked = self._dropped = self._attempts = 0
         self._own = None
         super().__init__(topology)
@@ -106,9 +104,9 @@ class CallSimulation(Simulator):
         self._traffic.offer(conditions.demand, self.clock)
 
     def switch_traffic(self, rng: np.random.Generator) -> int:
-        """The new stream runs unheard until it has its usual calls in progress, and those take over the old routes."""
+        """The new stream runs unrouted until it has its usual calls in progress, and those take over the old routes."""
         old, self._traffic = self._traffic, self._new_traffic(rng)
-        skipped, reached = 0, self.clock - self._filling * (self._offered > 0)
+        skipped, reached = 0, self.clock - self._filling if self._offered else self.clock
         self._traffic.offer(self.conditions.demand, reached)
         while reached < self.clock:
             _, arrived, reached = self._traffic.fill(self.clock, UNLIMITED)
@@ -116,7 +114,7 @@ class CallSimulation(Simulator):
         routes, slots = self._routes[old.slots_in_use()], self._traffic.slots_in_use()
         for route in routes[len(slots) :]:
             self._view.free[route[1 : 1 + route[0]]] += 1
-        self._routes = np.zeros((len(self._traffic.slots), routes.shape[1]), dtype=routes.dtype)
+        self._routes = np.zeros((len(self._traffic.calls.slots), routes.shape[1]), dtype=routes.dtype)
         self._routes[slots[: len(routes)]] = routes[: len(slots)]
         return skipped
 
@@ -125,18 +123,18 @@ class CallSimulation(Simulator):
         self._topology, self._own = topology, self.policy.prepare(topology, self._own)
         self._stale = np.full(len(self.network.pairs), self._most > 0)
         self._any_stale = self._most > 0
+        graph, nodes = topology.graph, len(self.network.nodes)
         fewest = np.zeros((0, 0)) if self._most else topology.fewest_hops().distance
-        self._longest = min(int(fewest[fewest < np.inf].max(initial=0)) + self.policy.detour, len(self.network.nodes))
-        graph = topology.graph
-        self._trail = SetupWorkspace(
+        self._longest = min(int(fewest[fewest < np.inf].max(initial=0)) + self.policy.detour, nodes)
+        self._setup = SetupWorkspace(
             fewest,
             self.policy.detour,
             self.policy.crankback,
             stamp=np.zeros(1, dtype=np.int64),
-            visited=np.zeros(len(self.network.nodes), dtype=np.int64),
+            visited=np.zeros(nodes, dtype=np.int64),
             refused=np.zeros(len(graph.tail), dtype=np.int64),
-            arcs=np.zeros(len(self.network.nodes), dtype=np.int32),
-            allowed=np.zeros((len(self.network.nodes) + 1, np.diff(graph.out.start).max()), dtype=np.bool_),
+            arcs=np.zeros(nodes, dtype=np.int32),
+            allowed=np.zeros((nodes + 1, np.diff(graph.out.start).max()), dtype=np.bool_),
         )
 
     def _take_paths(self, pairs: Ints) -> None:
@@ -151,16 +149,15 @@ class CallSimulation(Simulator):
     def _slice(self, until: float, arrivals: int) -> int:
         events, arrived, reached = self._traffic.fill(until, arrivals)
         if self._any_stale:
-            calling = (
-                self._traffic.block.pair[:events] if len(self._stale) > _FEW_PAIRS else np.arange(len(self._stale))
-            )
+            pairs = len(self._stale)
+            calling = self._traffic.block.pair[:events] if pairs > _FEW_PAIRS else np.arange(pairs)
             self._take_paths(np.unique(calling[(calling >= 0) & self._stale[calling]]).astype(np.int64))
             self._any_stale = bool(self._stale.any())
-        lacking = np.maximum((len(self._traffic.slots), self._longest + 1), self._routes.shape) - self._routes.shape
+        lacking = np.maximum(np.subtract((len(self._traffic.calls.slots), self._longest + 1), self._routes.shape), 0)
         if lacking.any():
             self._routes = np.pad(self._routes, [(0, lacking[0]), (0, lacking[1])])
         blocked, attempts = self._loop(
-            self._view, self._own, self._trail, self._routes, self._ledger, self._traffic.block, events, reached
+            self._view, self._own, self._setup, self._routes, self._counters, self._traffic.block, events, reached
         )
         self.clock, self._offered = reached, self._offered + arrived
         self._blocked, self._attempts = self._blocked + blocked, self._attempts + attempts
@@ -170,8 +167,8 @@ class CallSimulation(Simulator):
         return {"calls": self._offered, "blocked": self._blocked, "dropped": self._dropped}
 
     def tally(self) -> Tally:
-        totals = (self._offered, self._blocked, self._dropped, self._attempts, self._ledger.ticks[0])
-        return {"totals": np.array(totals, dtype=np.float64), "busy": self._ledger.busy.copy()}
+        totals = (self._offered, self._blocked, self._dropped, self._attempts, self._counters.ticks[0])
+        return {"totals": np.array(totals, dtype=np.float64), "busy": self._counters.busy.copy()}
 
     def cluster_size(self, tally: Tally) -> float:
         """A group that is a share u full loses (1 + u) / (1 - u) calls at a time, and about 2 sqrt(C) at the most."""
@@ -179,7 +176,7 @@ class CallSimulation(Simulator):
         return float(((circuits + busy) / np.maximum(circuits - busy, np.sqrt(circuits))).max())
 
     def pair_tally(self) -> Tally:
-        return {"calls": self._ledger.calls.astype(np.float64)}
+        return {"calls": self._counters.calls.astype(np.float64)}
 
     def figures_of(self, tally: Tally, seconds: float) -> dict[str, float]:
         offered, blocked, dropped, attempts, ticks = tally["totals"]
@@ -202,17 +199,16 @@ class CallSimulation(Simulator):
         if not self.policy.learns:
             return {}
         if not self._most:
-            hops = self._trail.fewest_hops[target]
+            hops = self._setup.fewest_hops[target]
             arcs = np.arange(graph.out.start[source], graph.out.start[source + 1])
-            arcs = arcs[
-                self.conditions.up[graph.link[arcs]] & (hops[graph.head[arcs]] < hops[source] + self.policy.detour)
-            ]
+            near = hops[graph.head[arcs]] < hops[source] + self.policy.detour
+            arcs = arcs[near & self.conditions.up[graph.link[arcs]]]
             p = self._view.p[target, arcs]
-            return name_ways(network, source, graph.link[arcs, None], p / p.sum())
+            return name_routes(network, source, graph.link[arcs, None], p / p.sum())
         pair = pair_number(network, source, target)
         if self._stale[pair]:
             self._take_paths(np.array([pair]))
-        return name_ways(network, source, self._topology.paths(*self._wanted).links(pair), self._view.p[pair])
+        return name_routes(network, source, self._topology.paths(*self._wanted).links(pair), self._view.p[pair])
 
 
 def filling_time(holding: float, holding_times: str) -> float:
@@ -222,15 +218,15 @@ def filling_time(holding: float, holding_times: str) -> float:
 
 def wanted_paths(policy: CallPolicy, topology: Topology) -> tuple[int, int]:
     """Return how many shortest paths a policy keeps for each pair, and how many of the widest."""
-    shortest = (policy.paths or _usual_paths(topology)) * (policy.control == "source")
-    return shortest, shortest // 3 * policy.wide
+    shortest = (policy.paths or _usual_paths(topology)) if policy.control == "source" else 0
+    return shortest, shortest // 3 if policy.wide else 0
 
 
 def _usual_paths(topology: Topology) -> int:
     """A dense network has many equally short paths. With very many pairs, none calls enough to learn about many."""
     network = topology.network
-    ways = len(topology.graph.tail) / len(network.nodes)
-    return 4 if len(network.pairs) > MANY_PAIRS else int(np.clip(3 * ways, 12, 36))
+    degree = len(topology.graph.tail) / len(network.nodes)
+    return 4 if len(network.pairs) > MANY_PAIRS else int(np.clip(3 * degree, 12, 36))
 
 
 @kernel
@@ -262,5 +258,4 @@ def _carry_over(
             memory[pair, cell] = 0.0
 
 
-Simulation = CallSimulation
-"""Its name in `lautomata.circuit`."""
+Simulation = CallSimulation  # its name in `lautomata.circuit`

@@ -10,17 +10,27 @@ from lautomata._core.compiling import Bools, Floats, Ints, Ints32, bind, inlined
 from lautomata._core.compiling.users import guarded
 from lautomata._core.errors import located
 from lautomata.circuit.engine.checks import with_checks
-from lautomata.circuit.engine.policy import CallPolicy, CallView, links_of
+from lautomata.circuit.engine.policy import (
+    REFUSE,
+    CallPolicy,
+    CallView,
+    ChooseNextHop,
+    ChoosePath,
+    Learn,
+    Tick,
+    links_of,
+)
 from lautomata.circuit.engine.traffic import END, CallBlock
 
 Route = NDArray[Any]
 """A call's number of links, then the links."""
 
-# Each policy's copy of the loop has its own functions in place of these.
-choose: Any = None
-connect: Any = None
-learn: Any = None
-tick: Any = None
+# ruff: noqa: F821 (each policy's copy of the loop has its own functions under these names)
+connect: Callable[[CallView, Any, "SetupWorkspace", np.uint32, Route], int]
+choose_path: ChoosePath
+choose_next_hop: ChooseNextHop
+learn: Learn
+tick: Tick
 
 
 class CallCounters(NamedTuple):
@@ -35,58 +45,58 @@ class CallCounters(NamedTuple):
 
 
 class SetupWorkspace(NamedTuple):
-    """Room for setting a call up hop by hop. A node or arc is spent if it bears the current call's stamp."""
+    """Room for setting a call up hop by hop. Marks are the call's `stamp`, so the next call need not clear them."""
 
     fewest_hops: Floats
     detour: int
     crankback: bool
     stamp: Ints
-    visited: Ints
-    refused: Ints
-    arcs: Ints32
-    allowed: Bools
+    visited: Ints  # by node
+    refused: Ints  # by arc: the call came back along it
+    arcs: Ints32  # the route so far
+    allowed: Bools  # by depth and next hop
 
 
 def loop_for(policy: CallPolicy) -> Callable[..., tuple[int, int]]:
     with located(f"policy {policy.name}"):
         policy = with_checks(policy)
     if policy.control == "source":
-        connector = bind(_connect_at_source, choose=policy.choose)
+        connector = bind(_connect_at_source, choose_path=policy.choose)
     else:
-        connector = bind(_connect_by_hops, choose=policy.choose, learn=policy.learn)
+        connector = bind(_connect_by_hops, choose_next_hop=policy.choose, learn=policy.learn)
     return guarded(specialise(_switch, connect=connector, tick=policy.tick), f"policy {policy.name}")
 
 
 def _switch(
     view: CallView,
     own: Any,
-    trail: SetupWorkspace,
+    setup: SetupWorkspace,
     routes: Route,
-    ledger: CallCounters,
+    counters: CallCounters,
     block: CallBlock,
     events: int,
     reached: float,
 ) -> tuple[int, int]:
     """Handle a block of events, and return the calls blocked and the attempts made."""
     blocked = attempts = 0
-    next_tick = (ledger.ticks[0] + 1) * ledger.interval
-    for event in range(events + 1):
+    next_tick = (counters.ticks[0] + 1) * counters.interval
+    for event in range(events + 1):  # the last turn only ticks up to the time `reached`
         while next_tick <= (block.when[event] if event < events else reached):
             for link in range(len(view.free)):
-                ledger.busy[link] += view.capacity[link] - view.free[link]
-            ledger.ticks[0] += 1
-            next_tick = (ledger.ticks[0] + 1) * ledger.interval
-            tick(view, own, ledger.interval / ledger.holding)
+                counters.busy[link] += view.capacity[link] - view.free[link]
+            counters.ticks[0] += 1
+            next_tick = (counters.ticks[0] + 1) * counters.interval
+            tick(view, own, counters.interval / counters.holding)
         if event == events:
             break
         pair, route = block.pair[event], routes[np.uint32(block.slot[event])]
         if pair == END:
             _release(view.free, route)
         else:
-            attempts += connect(view, own, trail, np.uint32(pair), route)
+            attempts += connect(view, own, setup, np.uint32(pair), route)
             lost = route[0] == 0
-            ledger.calls[pair, 0] += 1
-            ledger.calls[pair, 1] += lost
+            counters.calls[pair, 0] += 1
+            counters.calls[pair, 1] += lost
             blocked += lost
     return blocked, attempts
 
@@ -98,12 +108,13 @@ def _release(free: Ints32, route: Route) -> None:
     route[0] = 0
 
 
-def _connect_at_source(view: CallView, own: Any, trail: SetupWorkspace, pair: int, route: Route) -> int:
+def _connect_at_source(view: CallView, own: Any, setup: SetupWorkspace, pair: int, route: Route) -> int:
     """Seize the path that the policy chooses, if it is free, and return the attempts."""
     if view.paths[pair] == 0:
         return 1
-    path, attempts = choose(view, own, pair)
+    path, attempts = choose_path(view, own, pair)
     if 0 <= path < view.paths[pair]:
+        # Most paths are free, so one pass seizes the links and gathers the sign bits of what is left.
         hops, shortfall = 0, 0
         for link in links_of(view, pair, path):
             view.free[link] -= 1
@@ -116,62 +127,59 @@ def _connect_at_source(view: CallView, own: Any, trail: SetupWorkspace, pair: in
     return int(attempts)
 
 
-def _connect_by_hops(view: CallView, own: Any, trail: SetupWorkspace, pair: int, route: Route) -> int:
+def _connect_by_hops(view: CallView, own: Any, setup: SetupWorkspace, pair: int, route: Route) -> int:
     """Let each exchange choose the next link, tell each how the call fared, and return the attempts."""
     graph, node, target = view.graph, view.pairs[pair, 0], view.pairs[pair, 1]
-    longest = min(trail.fewest_hops[target, node] + trail.detour, len(route) - 1)
-    trail.stamp[0] += 1
-    depth, attempts, stopped = 0, 1, False
+    longest = min(setup.fewest_hops[target, node] + setup.detour, len(route) - 1)
+    setup.stamp[0] += 1
+    depth, attempts, cranked_back = 0, 1, False
     while node != target:
-        trail.visited[node] = trail.stamp[0]
-        allowed = _ways(view, trail, node, depth)
-        open_ways = _mark_allowed(view, trail, node, target, longest - depth - 1, allowed)
-        way = choose(view, own, node, target, allowed) if open_ways else -1
-        if 0 <= way < len(allowed) and allowed[way]:
-            arc = graph.out.start[node] + way
-            trail.arcs[depth], attempts, stopped = arc, attempts + stopped, False
-            depth += 1
+        setup.visited[node] = setup.stamp[0]
+        allowed = _allowed_at(view, setup, node, depth)
+        choices = _mark_allowed(view, setup, node, target, longest - depth - 1, allowed)
+        hop = choose_next_hop(view, own, node, target, allowed) if choices else REFUSE
+        if 0 <= hop < len(allowed) and allowed[hop]:
+            arc = setup.arcs[depth] = graph.out.start[node] + hop
+            depth, attempts, cranked_back = depth + 1, attempts + cranked_back, False
             if view.free[graph.link[arc]] > 0:
                 node = graph.head[arc]
                 continue
-        if depth == 0 or not trail.crankback:
+        if depth == 0 or not setup.crankback:
             break
-        depth, stopped = depth - 1, True
-        arc = trail.arcs[depth]
-        node, trail.refused[arc] = graph.tail[arc], trail.stamp[0]
-        learn(view, own, node, target, _ways(view, trail, node, depth), arc - graph.out.start[node], 1.0)
-    through = node == target
+        depth, cranked_back = depth - 1, True
+        arc = setup.arcs[depth]
+        node, setup.refused[arc] = graph.tail[arc], setup.stamp[0]
+        learn(view, own, node, target, _allowed_at(view, setup, node, depth), arc - graph.out.start[node], 1.0)
+    seized, beta = (1, 0.0) if node == target else (0, 1.0)
     for step in range(depth):
-        arc = trail.arcs[step]
+        arc = setup.arcs[step]
         node = graph.tail[arc]
-        learn(view, own, node, target, _ways(view, trail, node, step), arc - graph.out.start[node], 1.0 - through)
-        view.free[graph.link[arc]] -= through
+        learn(view, own, node, target, _allowed_at(view, setup, node, step), arc - graph.out.start[node], beta)
+        view.free[graph.link[arc]] -= seized
         route[step + 1] = graph.link[arc]
-    route[0] = depth * through
+    route[0] = depth if seized else 0
     return attempts
 
 
 @inlined(returns_slice=True)
-def _ways(view: CallView, trail: SetupWorkspace, node: int, depth: int) -> Any:
-    return trail.allowed[depth][: view.graph.out.start[node + 1] - view.graph.out.start[node]]
+def _allowed_at(view: CallView, setup: SetupWorkspace, node: int, depth: int) -> Any:
+    return setup.allowed[depth][: view.graph.out.start[node + 1] - view.graph.out.start[node]]
 
 
 @inlined
-def _mark_allowed(
-    view: CallView, trail: SetupWorkspace, node: int, target: int, hops_left: float, allowed: Bools
-) -> int:
-    """Allow the working links that neither loop nor stray too far, and return their number."""
+def _mark_allowed(view: CallView, setup: SetupWorkspace, node: int, target: int, left: float, allowed: Bools) -> int:
+    """Allow the working links that do not loop, and from whose far end the hops `left` suffice. Return their number."""
     count = 0
-    for way in range(len(allowed)):
-        arc = view.graph.out.start[node] + way
+    for hop in range(len(allowed)):
+        arc = view.graph.out.start[node] + hop
         head = view.graph.head[arc]
-        allowed[way] = (
+        allowed[hop] = (  # `and` would branch on each test
             (view.capacity[view.graph.link[arc]] > 0)
-            & (trail.visited[head] != trail.stamp[0])
-            & (trail.refused[arc] != trail.stamp[0])
-            & (trail.fewest_hops[target, head] <= hops_left)
+            & (setup.visited[head] != setup.stamp[0])
+            & (setup.refused[arc] != setup.stamp[0])
+            & (setup.fewest_hops[target, head] <= left)
         )
-        count += allowed[way]
+        count += allowed[hop]
     return count
 
 

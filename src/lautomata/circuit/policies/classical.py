@@ -11,6 +11,8 @@ from lautomata._core.random import uniform
 from lautomata.circuit.engine.policy import REFUSE, CallPolicy, CallView, free_circuits, links_of
 from lautomata.network.topology import Topology
 
+_USUAL_RESERVE = 0.3  # times the root of a link's circuits, since its occupancy swings by that root
+
 
 def shortest() -> CallPolicy:
     """One path, the shortest by `weight`."""
@@ -33,15 +35,13 @@ def least_busy(paths: int | None = None, reserve: int | None = None) -> CallPoli
 
 
 def _reserves(reserve: int | None) -> Callable[[Topology, Any], Ints32]:
-    """By default a link keeps back 0.3 times the root of its circuits, since its occupancy swings by that root."""
     if reserve is not None:
         check_count("reserve", reserve, 0, 10**9)
 
     def prepare(topology: Topology, previous: Any) -> Ints32:
         circuits = topology.network.capacity
-        return (np.rint(0.3 * np.sqrt(circuits)) if reserve is None else np.full(len(circuits), reserve)).astype(
-            np.int32
-        )
+        kept = np.rint(_USUAL_RESERVE * np.sqrt(circuits)) if reserve is None else np.full(len(circuits), reserve)
+        return kept.astype(np.int32)
 
     return prepare
 

@@ -10,7 +10,7 @@ from lautomata.circuit.engine.policy import REFUSE, CallPolicy, CallView
 from lautomata.network.graph import Graph
 from lautomata.network.topology import Topology
 
-_HOMEWARD, _ROUND_FAILURE, _NEVER = 200, 201, 255
+_TO_HOME, _ROUND_FAILURE, _NEVER = 200, 201, 255  # the last ranks. The lowest is tried first
 
 
 def hierarchical(crankback: bool = False) -> CallPolicy:
@@ -51,24 +51,24 @@ def _homes(topology: Topology) -> Ints:
 
 @kernel
 def _rank(graph: Graph, up: Bools, home: Ints, top_down: Ints, tree: Ints32, scratch: Ints, ranks: Any) -> None:
-    """Rank each arc for each destination. Only exchanges from which the ladder leads on are sent calls."""
-    rung, leads_on, chain = scratch[0], scratch[1], scratch[2]
+    """Rank each arc for each destination. Only exchanges from which the hierarchy leads on are sent calls."""
+    height, leads_on, chain = scratch[0], scratch[1], scratch[2]
     for target in range(len(home)):
         for node in range(len(home)):
-            rung[node], leads_on[node] = _NEVER, node == target
-        rungs, node = 0, target
-        while node >= 0:
-            rung[node], chain[rungs] = rungs, node
-            rungs, node = rungs + 1, home[node]
+            height[node], leads_on[node] = _NEVER, node == target
+        length, node = 0, target
+        while node >= 0:  # the chain of homes above the destination
+            height[node], chain[length] = length, node
+            length, node = length + 1, home[node]
         # The destination's own chain from the bottom, then the rest from the top: each depends on earlier ones only.
-        for turn in range(1, rungs + len(home)):
-            node = chain[turn] if turn < rungs else top_down[turn - rungs]
-            if turn >= rungs and rung[node] != _NEVER:
+        for turn in range(1, length + len(home)):
+            node = chain[turn] if turn < length else top_down[turn - length]
+            if turn >= length and height[node] != _NEVER:
                 continue
             for arc in range(graph.out.start[node], graph.out.start[node + 1]):
                 head = graph.head[arc]
-                if up[graph.link[arc]] and leads_on[head] and (rung[head] < rung[node] or head == home[node]):
-                    ranks[target, arc] = min(rung[head], _HOMEWARD)
+                if up[graph.link[arc]] and leads_on[head] and (height[head] < height[node] or head == home[node]):
+                    ranks[target, arc] = min(height[head], _TO_HOME)
                     leads_on[node] = True
             if not leads_on[node] and tree[target, node] >= 0:
                 ranks[target, tree[target, node]] = _ROUND_FAILURE
@@ -76,8 +76,8 @@ def _rank(graph: Graph, up: Bools, home: Ints, top_down: Ints, tree: Ints32, scr
 
 def _first_free(view: CallView, ranks: Any, node: int, destination: int, allowed: Bools) -> int:
     best, least = REFUSE, _NEVER
-    for way in range(len(allowed)):
-        arc = view.graph.out.start[node] + way
-        if allowed[way] and ranks[destination, arc] < least and view.free[view.graph.link[arc]] > 0:
-            best, least = way, ranks[destination, arc]
+    for hop in range(len(allowed)):
+        arc = view.graph.out.start[node] + hop
+        if allowed[hop] and ranks[destination, arc] < least and view.free[view.graph.link[arc]] > 0:
+            best, least = hop, ranks[destination, arc]
     return best

@@ -1,4 +1,4 @@
-"""The default policy: links quote prices, and an automaton learns which paths are worth asking."""
+"""The default policy: links set prices, and an automaton learns which paths are worth pricing."""
 
 from typing import NamedTuple
 
@@ -9,21 +9,14 @@ from lautomata._core.errors import check_count, check_number
 from lautomata._core.random import uniform
 from lautomata.automata.moves import draw, reward
 from lautomata.circuit.engine.policy import MAX_PATHS, REFUSE, CallPolicy, CallView, links_of
-from lautomata.circuit.policies.prices import LinkPrices, bid, forget, new_market, price_of, refresh
+from lautomata.circuit.policies.prices import LinkPrices, bid, forget_bids, new_prices, price_of, refresh
+from lautomata.circuit.policies.tuning import CHEAP, DETOUR_COST, FIRST_SHARE, FLOOR, MOST_DETOUR_COST, RUNNER_UP_MARGIN
 from lautomata.network.topology import Topology
-
-_CHEAP = 0.12
-"""Below this price, in calls displaced, it is not worth asking further."""
-_DOUBT = 0.15
-"""Added to the runner-up's price in a bid. The paths often share links, so it is less of a way out than it seems."""
-_DETOUR, _LONG_DETOUR = 0.08, 0.2
-"""Charged for each link more than the first path has, and at most. Otherwise calls spread while links are idle."""
-_FLOOR = 0.0005
 
 
 class _PricedState(NamedTuple):
-    market: LinkPrices
-    untried: Floats
+    prices: LinkPrices
+    untried: Floats  # room for drawing paths without replacement
     attempts: int
     step: float
 
@@ -37,45 +30,45 @@ def automata(paths: int | None = None, attempts: int = 3, a: float = 0.005, lear
 
     def prepare(topology: Topology, previous: _PricedState | None) -> _PricedState:
         if previous is None:
-            return _PricedState(new_market(topology.network.capacity), np.zeros(2 * MAX_PATHS), attempts, step)
-        forget(previous.market)
+            return _PricedState(new_prices(topology.network.capacity), np.zeros(2 * MAX_PATHS), attempts, step)
+        forget_bids(previous.prices)
         return previous
 
     return CallPolicy(
-        "automata", _ask, paths=paths, wide=True, first_share=0.9, learns=True, prepare=prepare, tick=_reprice
+        "automata", _choose, paths=paths, wide=True, first_share=FIRST_SHARE, learns=True, prepare=prepare, tick=_tick
     )
 
 
-def _ask(view: CallView, own: _PricedState, pair: int) -> tuple[int, int]:
+def _choose(view: CallView, own: _PricedState, pair: int) -> tuple[int, int]:
     p = view.p[pair][: view.paths[pair]]
     best = path = draw(p, uniform(view.dice))
-    least, next_least, attempts = _cost(view, own.market, pair, best), np.inf, 1
-    if least > _CHEAP:
+    least, runner_up, attempts = _cost(view, own.prices, pair, best), np.inf, 1
+    if least > CHEAP:
         untried, left = own.untried[: len(p)], 1.0
         for other in range(len(p)):
             untried[other] = p[other]
-        while attempts < min(own.attempts, len(p)) and least > _CHEAP:
+        while attempts < min(own.attempts, len(p)) and least > CHEAP:
             left -= untried[path]
             untried[path] = 0.0
             path = draw(untried, uniform(view.dice) * left)
-            cost, attempts = _cost(view, own.market, pair, path), attempts + 1
+            cost, attempts = _cost(view, own.prices, pair, path), attempts + 1
             best = path if cost < least else best
-            least, next_least = min(least, cost), min(next_least, max(least, cost))
-    bid(view, own.market, links_of(view, pair, best), min(1.0, next_least + _DOUBT) - least)
+            least, runner_up = min(least, cost), min(runner_up, max(least, cost))
+    bid(view, own.prices, links_of(view, pair, best), min(1.0, runner_up + RUNNER_UP_MARGIN) - least)
     if least >= 1.0:  # it would displace more than itself
         return REFUSE, attempts
-    reward(p, best, own.step, _FLOOR)
+    reward(p, best, own.step, FLOOR)
     return best, attempts
 
 
 @inlined
-def _cost(view: CallView, market: LinkPrices, pair: int, path: int) -> float:
+def _cost(view: CallView, prices: LinkPrices, pair: int, path: int) -> float:
     links = links_of(view, pair, path)
-    cost = min(_DETOUR * max(len(links) - len(links_of(view, pair, 0)), 0), _LONG_DETOUR)
+    cost = min(DETOUR_COST * max(len(links) - len(links_of(view, pair, 0)), 0), MOST_DETOUR_COST)
     for link in links:
-        cost += price_of(view, market, link)
+        cost += price_of(view, prices, link)
     return cost
 
 
-def _reprice(view: CallView, own: _PricedState, elapsed: float) -> None:
-    refresh(view, own.market, elapsed)
+def _tick(view: CallView, own: _PricedState, elapsed: float) -> None:
+    refresh(view, own.prices, elapsed)

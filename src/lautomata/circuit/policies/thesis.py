@@ -8,19 +8,19 @@ import numpy as np
 from lautomata._core.compiling import Bools, Floats, Ints, bind
 from lautomata._core.random import uniform
 from lautomata.automata.moves import draw
-from lautomata.automata.rules.rule import Rule, make_rule
+from lautomata.automata.rules.rule import Rule, Update, make_rule
 from lautomata.circuit.engine.policy import CallPolicy, CallView, Control, free_circuits
 from lautomata.network.topology import Topology
-from lautomata.routing.learners import Learners, check_rule, draw_way, new_learners, teacher
+from lautomata.routing.learners import Learners, UpdateNode, check_rule, draw_next_hop, new_learners, node_updater
 
-update: Any = None
-teach: Any = None
+# ruff: noqa: F821 (`bind` supplies these)
+update: Update
+update_node: UpdateNode
 
 
 class _AtSource(NamedTuple):
     parameters: Floats
-    memory_size: Ints
-    """By the number of paths."""
+    memory_size: Ints  # by the number of paths
 
 
 def thesis(
@@ -39,9 +39,9 @@ def thesis(
     if control == "hop":
         return CallPolicy(
             "thesis",
-            _draw_link,
+            _draw_next_hop,
             control=control,
-            learn=bind(_hear, teach=teacher(chosen)),
+            learn=bind(_learn, update_node=node_updater(chosen)),
             prepare=lambda topology, previous: previous or new_learners(topology.graph, chosen),
             crankback=crankback,
             detour=detour,
@@ -72,11 +72,10 @@ def _draw_path(view: CallView, own: _AtSource, pair: int) -> tuple[int, int]:
     return path, 1
 
 
-def _draw_link(view: CallView, own: Learners, node: int, destination: int, allowed: Bools) -> int:
-    return draw_way(
-        own, view.p[destination][own.first_arc[node] : own.first_arc[node + 1]], allowed, uniform(view.dice)
-    )
+def _draw_next_hop(view: CallView, own: Learners, node: int, destination: int, allowed: Bools) -> int:
+    p = view.p[destination][own.first_arc[node] : own.first_arc[node + 1]]
+    return draw_next_hop(own, p, allowed, uniform(view.dice))
 
 
-def _hear(view: CallView, own: Learners, node: int, destination: int, allowed: Bools, way: int, beta: float) -> None:
-    teach(own, view.p, node, destination, allowed, way, beta, uniform(view.dice))
+def _learn(view: CallView, own: Learners, node: int, destination: int, allowed: Bools, hop: int, beta: float) -> None:
+    update_node(own, view.p, node, destination, allowed, hop, beta, uniform(view.dice))

@@ -1,4 +1,4 @@
-"""The best static routing, by flow deviation, and the policy that follows it."""
+"""The best static routing, by flow deviation."""
 
 import math
 from dataclasses import dataclass, field
@@ -7,17 +7,15 @@ from typing import Any
 import numpy as np
 
 from lautomata._core.compiling import Floats
-from lautomata._core.random import uniform
-from lautomata.automata.moves import draw
 from lautomata.network.graph import arc_loads, node_flows, shortest_trees
 from lautomata.network.scenario import Conditions
 from lautomata.network.topology import Topology
-from lautomata.packet.engine.events import Record
-from lautomata.packet.engine.policy import PacketPolicy, PacketView, Setting
 from lautomata.packet.model import Model, scales_of
 
-_GAP = 1e-3
-_WORK = 60_000_000
+_GAP, _ROUGH_GAP = 1e-3, 0.03  # to the lower bound: to stop at, and to move the knee at
+_FIRST_KNEE, _LAST_KNEE = 0.9, 0.9999
+_MOST_BLEND = 0.95  # of the last direction in the next
+_WORK = 60_000_000  # flows, over all turns of one search or over all results kept
 _KEPT = 32
 
 
@@ -46,11 +44,11 @@ def solve(topology: Topology, model: Model, conditions: Conditions) -> StaticOpt
         if key not in kept:
             if len(kept) * len(topology.trees.arc) * len(topology.length) > _WORK or len(kept) >= _KEPT:
                 kept.clear()
-            kept[key] = _deviate(topology, model, conditions)
+            kept[key] = _flow_deviation(topology, model, conditions)
         return kept[key]
 
 
-def _deviate(topology: Topology, model: Model, conditions: Conditions) -> StaticOptimum:
+def _flow_deviation(topology: Topology, model: Model, conditions: Conditions) -> StaticOptimum:
     """Frank and Wolfe's method with conjugate directions.
 
     Past a knee, a link's cost goes on as a parabola, so the search may start from an overload. That never overstates
@@ -61,7 +59,7 @@ def _deviate(topology: Topology, model: Model, conditions: Conditions) -> Static
     rates = conditions.demand / model.bits * topology.with_links(conditions.up).connected()
     flows, rows = np.zeros((len(topology.trees.arc), len(up))), np.arange(len(topology.trees.arc))[:, None]
     load, aim, aim_load = np.zeros(len(up)), flows, np.zeros(len(up))
-    knee, at_least, most_load = 0.9, 0.0, math.inf
+    knee, at_least, most_load = _FIRST_KNEE, 0.0, math.inf
     if not rates.any():
         return StaticOptimum(0.0, 0.0, math.inf, 0.0, flows)
 
@@ -75,19 +73,22 @@ def _deviate(topology: Topology, model: Model, conditions: Conditions) -> Static
 
     for turn in range(int(np.clip(_WORK // flows.size, 30, 2_000))):
         packets, slope, bend = costs(load)
+        # The vertex sends all traffic along the paths of least marginal cost.
         trees = shortest_trees(graph, np.where(up, slope, np.inf))
         sent = node_flows(graph, trees, pairs, rates)
         vertex_load, vertex = arc_loads(graph, trees, sent), np.zeros((len(flows), len(up) + 1))
         vertex[rows, trees.arc] = sent  # what has no arc to take lands in the spare column
         most_load = min(most_load, float(slope[up] @ (1 / service[up]) / (slope @ vertex_load)))
         at_least = max(at_least, float(packets.sum() - slope @ (load - vertex_load)))
-        if turn and at_least >= packets.sum() * (1 - (_GAP if (load * service).max() <= knee else 0.03)):
-            if (load * service).max() <= knee or most_load < 1 or knee > 0.9999:
+        below_knee = (load * service).max() <= knee
+        if turn and at_least >= packets.sum() * (1 - (_GAP if below_knee else _ROUGH_GAP)):
+            if below_knee or most_load < 1 or knee > _LAST_KNEE:
                 break
             knee = 1 - (1 - knee) / 3
+        # Aim between the vertex and the last aim, so that this step does not undo the last.
         curved = (aim_load - load) * bend
         spread = curved @ (vertex_load - aim_load)
-        blend = float(np.clip(curved @ (vertex_load - load) / spread, 0.0, 0.95)) if turn > 1 and spread else 0.0
+        blend = np.clip(curved @ (vertex_load - load) / spread, 0.0, _MOST_BLEND) if turn > 1 and spread else 0.0
         aim, aim_load = blend * aim + (1 - blend) * vertex[:, :-1], blend * aim_load + (1 - blend) * vertex_load
         step = 0.0 if turn else 1.0
         for _ in range(4 if turn else 0):  # Newton's method along the line
@@ -98,29 +99,3 @@ def _deviate(topology: Topology, model: Model, conditions: Conditions) -> Static
     used = load * service
     delay = float((used / (1 - used) + load * propagation).sum() / rates.sum()) if used.max() < 1 else math.inf
     return StaticOptimum(delay, min(at_least / rates.sum(), delay), most_load, float(used.max()), flows)
-
-
-def optimal() -> PacketPolicy:
-    """The best static split. It is a yardstick, not a scheme: it knows the demands, and learns of changes at once."""
-    return PacketPolicy("optimal", _split, foresee=_replan, metric="delay", chances=_shares)
-
-
-def _replan(setting: Setting, conditions: Conditions) -> None:
-    topology, graph = setting.topology, setting.topology.graph
-    flows = solve(topology, setting.model, conditions).flows
-    # A packet that was on its way may stand where the new split sends none. It goes on by the shortest path.
-    flows = flows + 1e-300 * (topology.with_links(conditions.up).trees.arc[:, graph.tail] == np.arange(len(graph.tail)))
-    leaving = np.zeros(setting.view.map.distance.shape)
-    np.add.at(leaving.T, graph.tail, flows.T)
-    setting.view.p[:] = flows / np.maximum(leaving[:, graph.tail], 1e-300)
-
-
-def _split(view: PacketView, own: Any, packet: Record) -> int:
-    first, last = view.graph.out.start[packet.node], view.graph.out.start[packet.node + 1]
-    p = view.p[packet.target][first:last]
-    way = draw(p, uniform(view.dice, packet.node))
-    return int(first + way) if first < last and p[way] > 0.0 else -1
-
-
-def _shares(view: PacketView, own: Any, node: int, target: int) -> Floats:
-    return view.p[target, view.graph.out.start[node] : view.graph.out.start[node + 1]]

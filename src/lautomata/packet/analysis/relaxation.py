@@ -112,9 +112,8 @@ def _first_routes(topology: Topology, model: Model, metric: str, conditions: Con
         chance = np.random.default_rng(0).standard_exponential(len(load))
         waits = chance * _queue_lengths(load, model.buffer) * _variability(model) * scales.service
         moved = np.abs(loads(shortest_trees(graph, empty + waits)) - load) / scales.service
-        return _FirstRoutes(
-            load, bool(load.max() >= _CROWDED or moved.sum() > _REROUTED * (load / scales.service).sum())
-        )
+        unstable = load.max() >= _CROWDED or moved.sum() > _REROUTED * (load / scales.service).sum()
+        return _FirstRoutes(load, bool(unstable))
 
     key = ("first routes", model, metric, conditions.up.tobytes(), hash(conditions.demand.tobytes()))
     return topology.derived(key, work_out)

@@ -12,22 +12,24 @@ Record = Any
 Records = NDArray[Any]
 
 UNUSED, PACKET, TIMER, MESSAGE, NEWS, ACK = range(6)
+"""Kinds of event. `NEWS` is a link-state update, which says that a link has failed or returned."""
 NONE = -1
+FIRST, COUNT = range(2)
 
 EVENT = np.dtype(
     (
         np.record,
         [
             ("time", "f8"),  # when it reaches `node`
-            ("born", "f8"),
+            ("born", "f8"),  # when a packet entered the network
             ("sent", "f8"),  # when it joined the queue of `arc`
             ("value", "f8"),  # a packet's size over the mean size, or what a message says
-            ("next", "i4"),
+            ("next", "i4"),  # in its bucket of the calendar, or among the unused
             ("subject", "i4"),  # a packet's pair, or what a message is about
             ("arc", "i4"),  # a packet comes along it and a message against it; NONE if it starts at `node`
-            ("trail", "i4"),
+            ("last_step", "i4"),  # of the route that an acknowledgement will retrace
             ("call", "i4"),
-            ("label", "i4"),
+            ("label", "i4"),  # the step that it has reached on its virtual call's route
             ("node", "u2"),
             ("target", "u2"),
             ("hops", "u2"),
@@ -41,10 +43,10 @@ _BUCKETS_PER_EVENT = 8
 
 
 class Pool(NamedTuple):
-    """Records, of which the unused are chained by `next`. `stock` holds the first of those, and their number."""
+    """Records, of which the unused are chained by `next`. `free` holds the `FIRST` of those, and their `COUNT`."""
 
     records: Records
-    stock: Ints
+    free: Ints
 
 
 class Calendar(NamedTuple):
@@ -70,21 +72,21 @@ def grown(pool: Pool, spare: int) -> Pool:
     size = len(pool.records)
     records = np.zeros(size + max(spare, size // 2), dtype=pool.records.dtype)
     records[:size] = pool.records
-    records["next"][size:] = [*range(size + 1, len(records)), pool.stock[0]]
-    return Pool(records, np.array([size, pool.stock[1] + len(records) - size]))
+    records["next"][size:] = [*range(size + 1, len(records)), pool.free[FIRST]]
+    return Pool(records, np.array([size, pool.free[COUNT] + len(records) - size]))
 
 
 @inlined
 def take(pool: Pool) -> int:
-    index = pool.stock[0]
-    pool.stock[0], pool.stock[1] = pool.records[np.uint32(index)].next, pool.stock[1] - 1
+    index = pool.free[FIRST]
+    pool.free[FIRST], pool.free[COUNT] = pool.records[np.uint32(index)].next, pool.free[COUNT] - 1
     return int(index)
 
 
 @inlined
 def give_back(pool: Pool, index: int) -> None:
-    pool.records[np.uint32(index)].next = pool.stock[0]
-    pool.stock[0], pool.stock[1] = index, pool.stock[1] + 1
+    pool.records[np.uint32(index)].next = pool.free[FIRST]
+    pool.free[FIRST], pool.free[COUNT] = index, pool.free[COUNT] + 1
 
 
 def calendar_of(events: Records, now: float, rate: float) -> Calendar:

@@ -6,18 +6,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lautomata._core.compiling import Floats, Ints, bind, inlined, kernel, specialise
+from lautomata._core.compiling import Floats, Ints, bind, do_nothing, inlined, kernel, specialise
 from lautomata._core.compiling.fingerprint import is_ours
 from lautomata._core.compiling.users import guarded
 from lautomata._core.errors import located
 from lautomata._core.random import scramble
 from lautomata.network.graph import Graph
 from lautomata.packet.engine.checks import with_checks
-from lautomata.packet.engine.events import ACK, NEWS, NONE, PACKET, UNUSED, Pool, Record, enter, give_back, next_event
-from lautomata.packet.engine.link_state import ShortestPathWorkspace, take_news
-from lautomata.packet.engine.policy import PacketPolicy, PacketView, post, schedule
+from lautomata.packet.engine.events import (
+    ACK,
+    COUNT,
+    NEWS,
+    NONE,
+    PACKET,
+    UNUSED,
+    Pool,
+    Record,
+    enter,
+    give_back,
+    next_event,
+)
+from lautomata.packet.engine.flooding import ShortestPathWorkspace, apply_link_state
+from lautomata.packet.engine.policy import Choose, Handle, PacketPolicy, PacketView, post, schedule
 from lautomata.packet.engine.traffic import PacketBlock
-from lautomata.packet.engine.virtual_calls import Calls, free_steps, join_call, leave_call, new_step
+from lautomata.packet.engine.virtual_calls import VirtualCalls, free_steps, join_call, leave_call, new_step
 
 CAUSES = ("buffer", "failure", "no_route", "hop_limit")
 BUFFER, FAILURE, NO_ROUTE, HOP_LIMIT, DELIVERED, DELAY, PATH_HOPS, OUT_OF_ORDER, DELIVERED_SIZE = range(9)
@@ -25,58 +37,58 @@ BUFFER, FAILURE, NO_ROUTE, HOP_LIMIT, DELIVERED, DELAY, PATH_HOPS, OUT_OF_ORDER,
 PAIR_DELIVERED, PAIR_LOST, PAIR_DELAY, _PAIR_LATEST = range(4)
 # A delay's bin is read off its floating-point bits: 64 bins in each octave from 2 ** -40 seconds up.
 BIN_SHIFT, FIRST_BIN, BINS = 46, (1023 - 40) * 64, 80 * 64
-BATCH = 32
+_BATCH = 32
 _SENT = -1
 _EVENTS_IN_A_SLICE = 1 << 19
 
-# Each policy's copy of the loop has its own functions in place of these.
-choose: Any = None
-hear: Any = None
-receive: Any = None
-route: Any = None
-decide: Any = None
-acknowledge: Any = None
-retrace: Any = None
-is_news: Any = None
+Decide = Callable[[PacketView, Any, "EngineState", Record], int]
+
+# ruff: noqa: F821 (each policy's copy of the loop has its own functions under these names)
+choose: Choose
+hear: Handle
+receive: Handle
+route: Decide
+decide: Decide
+acknowledge: Callable[[PacketView, "EngineState", Record, float], None]
+retrace: Callable[[PacketView, "EngineState", Record], None]
+link_state: Callable[[PacketView, ShortestPathWorkspace, Record], bool]
 
 
 class PacketCounters(NamedTuple):
     totals: Floats
-    pairs: Floats
-    delays: Floats
+    pairs: Floats  # by pair, then `PAIR_DELIVERED` and its like
+    delays: Floats  # a histogram
 
 
 class EngineState(NamedTuple):
     """All that the loop needs and policies do not see."""
 
-    ends: Ints
-    departures: Floats
-    """For each arc, a ring as long as the buffer, of the times at which its latest packets leave."""
+    ends: Ints  # of each pair
+    departures: Floats  # for each arc, a ring as long as the buffer, of the times at which its latest packets leave
     steps: Pool
-    calls: Calls
-    desk: ShortestPathWorkspace
-    ledger: PacketCounters
+    calls: VirtualCalls
+    workspace: ShortestPathWorkspace
+    counters: PacketCounters
     hop_limit: int
-    redraws: bool
-    spare: int
-    """The unused events that one event may need."""
+    redraws: bool  # whether a packet's size is drawn anew at each hop
+    spare: int  # the unused events that one event may need
 
 
-def loop_for(policy: PacketPolicy, protocol: str, *, with_news: bool) -> Callable[..., tuple[int, bool]]:
+def loop_for(policy: PacketPolicy, protocol: str, *, with_failures: bool) -> Callable[..., tuple[int, bool]]:
     """Return a policy's loop. What it has no use for is left out, which shortens compiling."""
     with located(f"policy {policy.name}"):
         policy = with_checks(policy)
     chooser = bind(_decide, choose=policy.choose)
     if policy.acknowledged:
-        chooser = bind(_decide_and_mark, decide=chooser)
+        chooser = bind(_decide_and_record, decide=chooser)
     loop = specialise(
         _forward,
         route=chooser if protocol == "datagram" else bind(_follow_call, decide=chooser),
         hear=policy.hear,
         receive=policy.receive,
-        acknowledge=_acknowledge if policy.acknowledged else _skip,
-        retrace=_retrace if policy.acknowledged else _pass,
-        is_news=_is_news if with_news else _pass,
+        acknowledge=_acknowledge if policy.acknowledged else do_nothing,
+        retrace=_retrace if policy.acknowledged else do_nothing,
+        link_state=apply_link_state if with_failures else do_nothing,
     )
     return guarded(loop, f"policy {policy.name}")
 
@@ -86,12 +98,12 @@ def spare_events(policy: PacketPolicy, graph: Graph) -> int:
 
     Our policies send at most a message an arc. A user's may also tell each neighbour twice about each node.
     """
-    ways, users = np.diff(graph.into.start), not all(map(is_ours, (policy.choose, policy.hear, policy.receive)))
-    return len(graph.tail) + BATCH + 2 + (2 * int(ways.max()) * len(ways) if users else 0)
+    degrees, ours = np.diff(graph.into.start), all(map(is_ours, (policy.choose, policy.hear, policy.receive)))
+    return len(graph.tail) + _BATCH + 2 + (0 if ours else 2 * int(degrees.max()) * len(degrees))
 
 
 def _forward(
-    view: PacketView, own: Any, works: EngineState, block: PacketBlock, made: int, count: int, reached: float
+    view: PacketView, own: Any, state: EngineState, block: PacketBlock, made: int, count: int, reached: float
 ) -> tuple[int, bool]:
     """Handle events up to the time `reached`, with the block's packets from `made` to `count` among them.
 
@@ -99,16 +111,16 @@ def _forward(
     """
     events, horizon = view.events.records, -1.0
     for _ in range(_EVENTS_IN_A_SLICE):
-        if view.events.stock[1] < works.spare or min(works.steps.stock[1], works.calls.pool.stock[1]) < 3:
+        if view.events.free[COUNT] < state.spare or min(state.steps.free[COUNT], state.calls.pool.free[COUNT]) < 3:
             break
         index = next_event(view.calendar, events, horizon) if horizon >= 0.0 else NONE
         if index == NONE:
             if horizon == reached and made == count:
                 return made, True
             # New packets go into the calendar a few at a time, so that it stays small.
-            last = min(made + BATCH, count)
+            last = min(made + _BATCH, count)
             for packet in range(made, last):
-                _make(view, works, block.when[packet], block.pair[packet], block.size[packet])
+                _inject(view, state, block.when[packet], block.pair[packet], block.size[packet])
             made, horizon = last, reached if last == count else block.when[last - 1]
             continue
         event = events[np.uint32(index)]
@@ -117,76 +129,65 @@ def _forward(
                 receive(view, own, event)
             if event.node == event.target:
                 fate = DELIVERED
-            elif event.hops >= works.hop_limit:
+            elif event.hops >= state.hop_limit:
                 fate = HOP_LIMIT
             else:
-                fate = _transmit(view, works, event, route(view, own, works, event))
+                fate = _transmit(view, state, event, route(view, own, state, event))
             if fate == _SENT:
                 enter(view.calendar, events, index)
                 continue
-            _finish(view, works, event, fate)
-            acknowledge(view, works, event, event.time if fate == DELIVERED else np.inf)
+            _retire(view, state, event, fate)
+            acknowledge(view, state, event, event.time if fate == DELIVERED else np.inf)
         else:
             if event.kind == ACK:
-                retrace(view, works, event)
-            if event.kind != NEWS or is_news(view, works, event):
+                retrace(view, state, event)
+            if event.kind != NEWS or link_state(view, state.workspace, event):
                 hear(view, own, event)
         event.kind = UNUSED
         give_back(view.events, index)
     return made, False
 
 
-def _is_news(view: PacketView, works: EngineState, event: Record) -> bool:
-    return take_news(view, works.desk, event)
-
-
-def _pass(view: PacketView, works: EngineState, event: Record) -> bool:
-    return False
-
-
-def _skip(view: PacketView, works: EngineState, event: Record, delivered: float) -> None:
-    pass
-
-
 @inlined
-def _make(view: PacketView, works: EngineState, now: float, pair: int, size: float) -> None:
-    ends = works.ends[np.uint32(pair)]
+def _inject(view: PacketView, state: EngineState, now: float, pair: int, size: float) -> None:
+    ends = state.ends[np.uint32(pair)]
     packet = view.events.records[np.uint32(schedule(view, PACKET, now, ends[0], NONE, pair, size))]
     packet.born, packet.target, packet.hops = now, ends[1], 0
 
 
-def _decide(view: PacketView, own: Any, works: EngineState, packet: Record) -> int:
+def _decide(view: PacketView, own: Any, state: EngineState, packet: Record) -> int:
     arc = choose(view, own, packet)
     return int(arc) if view.graph.out.start[packet.node] <= arc < view.graph.out.start[packet.node + 1] else NONE
 
 
-def _decide_and_mark(view: PacketView, own: Any, works: EngineState, packet: Record) -> int:
-    """Decide, and leave a mark for the acknowledgement to find."""
-    arc = decide(view, own, works, packet)
+def _decide_and_record(view: PacketView, own: Any, state: EngineState, packet: Record) -> int:
+    """Decide, and record the step for the acknowledgement to retrace."""
+    arc = decide(view, own, state, packet)
     if arc != NONE:
-        packet.trail = new_step(works.steps, arc, packet.time, packet.trail)
+        packet.last_step = new_step(state.steps, arc, packet.time, packet.last_step)
     return int(arc)
 
 
-def _follow_call(view: PacketView, own: Any, works: EngineState, packet: Record) -> int:
+def _follow_call(view: PacketView, own: Any, state: EngineState, packet: Record) -> int:
+    """Take the next step of the packet's virtual call, and decide on it if no packet has come this far."""
     if packet.hops == 0:
-        join_call(view, works.calls, works.steps, works.desk.editions[packet.node], packet)
-    here = works.steps.records[packet.label]
+        join_call(view, state.calls, state.steps, state.workspace.versions[packet.node], packet)
+    here = state.steps.records[packet.label]
     if here.next == NONE:
-        arc = decide(view, own, works, packet)
+        arc = decide(view, own, state, packet)
         if arc == NONE:
             return NONE
-        here.next = new_step(works.steps, arc, packet.time, NONE)
+        here.next = new_step(state.steps, arc, packet.time, NONE)
     packet.label = here.next
-    return int(works.steps.records[packet.label].arc)
+    return int(state.steps.records[packet.label].arc)
 
 
 @inlined
-def _transmit(view: PacketView, works: EngineState, packet: Record, arc: int) -> int:
+def _transmit(view: PacketView, state: EngineState, packet: Record, arc: int) -> int:
     """Queue a packet on an arc, or return why it is dropped. A FIFO link needs only the time at which it falls idle."""
     if arc == NONE:
         return NO_ROUTE
-    port, ring, now = view.ports[np.uint32(arc)], works.departures[np.uint32(arc)], packet.time
+    port, ring, now = view.ports[np.uint32(arc)], state.departures[np.uint32(arc)], packet.time
     if not port.up:
         return FAILURE
     service = port.service * packet.value
@@ -201,15 +202,15 @@ def _transmit(view: PacketView, works: EngineState, packet: Record, arc: int) ->
     port.work, port.waited, port.packets = port.work + service, port.waited + (begins - now), port.packets + 1
     packet.sent, packet.time, packet.arc = now, port.idle_at + port.propagation, arc
     packet.node, packet.hops = port.head, packet.hops + 1
-    if works.redraws:
+    if state.redraws:
         packet.value = -math.log(scramble(packet.value))
     return _SENT
 
 
 @inlined
-def _finish(view: PacketView, works: EngineState, packet: Record, fate: int) -> None:
+def _retire(view: PacketView, state: EngineState, packet: Record, fate: int) -> None:
     """Count a packet as delivered or dropped."""
-    totals, pair = works.ledger.totals, works.ledger.pairs[np.uint32(packet.subject)]
+    totals, pair = state.counters.totals, state.counters.pairs[np.uint32(packet.subject)]
     totals[fate] += 1.0
     if fate == DELIVERED:
         delay = packet.time - packet.born
@@ -219,55 +220,55 @@ def _finish(view: PacketView, works: EngineState, packet: Record, fate: int) -> 
         pair[PAIR_DELIVERED] += 1.0
         pair[PAIR_DELAY] += delay
         place = int(np.float64(delay).view(np.int64) >> BIN_SHIFT) - FIRST_BIN
-        works.ledger.delays[np.uint32(min(max(place, 0), BINS - 1))] += 1.0
+        state.counters.delays[np.uint32(min(max(place, 0), BINS - 1))] += 1.0
         if packet.call == NONE:
             latest, pair[_PAIR_LATEST] = pair[_PAIR_LATEST], max(pair[_PAIR_LATEST], packet.born)
         else:
-            call = works.calls.pool.records[packet.call]
+            call = state.calls.pool.records[packet.call]
             latest, call.latest = call.latest, max(call.latest, packet.born)
         totals[OUT_OF_ORDER] += packet.born < latest
     else:
         pair[PAIR_LOST] += 1.0
     if packet.call != NONE:
         if fate in (NO_ROUTE, HOP_LIMIT):  # a refusal goes back, and takes as long as the packet did
-            call = works.calls.pool.records[packet.call]
+            call = state.calls.pool.records[packet.call]
             call.cleared = min(call.cleared, 2.0 * packet.time - packet.born)
-        leave_call(works.calls, works.steps, packet.call)
+        leave_call(state.calls, state.steps, packet.call)
 
 
 @inlined
-def _acknowledge(view: PacketView, works: EngineState, event: Record, delivered: float) -> None:
-    """Send word of a packet's fate one step back along its trail."""
-    if event.trail == NONE:
+def _acknowledge(view: PacketView, state: EngineState, event: Record, delivered: float) -> None:
+    """Send word of a packet's fate one step back along its route."""
+    if event.last_step == NONE:
         return
-    arc = works.steps.records[event.trail].arc
+    arc = state.steps.records[event.last_step].arc
     if view.graph.tail[arc] == event.node:  # it was dropped at this node's own port
         index = schedule(view, ACK, event.time, event.node, arc, event.subject, delivered)
     else:
         index = post(view, ACK, event.time, arc, event.subject, delivered, 1)
     if index == NONE:
-        free_steps(works.steps, event.trail)
+        free_steps(state.steps, event.last_step)
     else:
-        view.events.records[index].trail, view.events.records[index].target = event.trail, event.target
+        view.events.records[index].last_step, view.events.records[index].target = event.last_step, event.target
 
 
 @inlined
-def _retrace(view: PacketView, works: EngineState, ack: Record) -> None:
+def _retrace(view: PacketView, state: EngineState, ack: Record) -> None:
     """Send an acknowledgement on its way, and leave in it the delay from this node."""
-    step = ack.trail
-    chosen_at, ack.trail = works.steps.records[step].time, works.steps.records[step].next
-    give_back(works.steps, step)
-    _acknowledge(view, works, ack, ack.value)
+    step = ack.last_step
+    chosen_at, ack.last_step = state.steps.records[step].time, state.steps.records[step].next
+    give_back(state.steps, step)
+    _acknowledge(view, state, ack, ack.value)
     ack.value -= chosen_at
 
 
 @kernel
-def lose(view: PacketView, works: EngineState, lost: Ints) -> None:
+def drop_events(view: PacketView, state: EngineState, lost: Ints) -> None:
     """Drop packets and messages that were on links which have failed. The calendar must then be made anew."""
     for index in lost:
         event = view.events.records[index]
         if event.kind == PACKET:
-            _finish(view, works, event, FAILURE)
-        free_steps(works.steps, event.trail)
+            _retire(view, state, event, FAILURE)
+        free_steps(state.steps, event.last_step)
         event.kind = UNUSED
         give_back(view.events, index)

@@ -6,15 +6,16 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from lautomata._core.compiling import Floats, Ints32, inlined
+from lautomata._core.compiling import Floats, Ints32, do_nothing, inlined
 from lautomata._core.compiling.users import is_index, refuse
 from lautomata._core.errors import check_name
 from lautomata._core.random import RandomState, uniform as uniform
 from lautomata.network.graph import Graph
 from lautomata.network.scenario import Conditions
 from lautomata.network.topology import Topology
-from lautomata.packet.engine.events import MESSAGE, NONE, TIMER, Calendar, Pool, Record, Records, enter, take
+from lautomata.packet.engine.events import COUNT, MESSAGE, NONE, TIMER, Calendar, Pool, Record, Records, enter, take
 from lautomata.packet.model import Model, Scales
+from lautomata.routing.simulator import no_state
 
 REFUSE = -1
 PORT = np.dtype(
@@ -41,14 +42,14 @@ ROUNDING = 1e-11
 
 
 class Map(NamedTuple):
-    """What each node has worked out from the news of failures that has reached it, by destination (row)."""
+    """What each node has worked out from the link-state updates that have reached it, by destination (row)."""
 
     length: Floats
     """Each arc's length in the policy's `metric`."""
     distance: Floats
     """By node."""
     nearest: Ints32
-    """By node: the first arc of the shortest way, or -1."""
+    """By node: the first arc of the shortest path, or -1."""
     onward: Floats
     """By arc: the distance from its head, as its tail sees it. It is infinite if the arc is down."""
     changes: Ints32
@@ -65,10 +66,11 @@ class PacketView(NamedTuple):
     p: Floats
     """Probabilities by destination and arc, for the policy's own use. They start even."""
     dice: RandomState
-    """A stream for each node."""
+    """A random stream for each node, for `uniform`."""
     events: Pool
     calendar: Calendar
     feedback: Floats
+    """The messages sent so far, and their bytes."""
 
 
 class Setting(NamedTuple):
@@ -91,12 +93,8 @@ class Timing(NamedTuple):
     """Whether it also needs that long to move traffic off a crowded link."""
 
 
-def _no_state(setting: Setting) -> Floats:
-    return np.zeros(1)
-
-
-def _ignore(view: PacketView, own: Any, event: Record) -> None:
-    pass
+Choose = Callable[[PacketView, Any, Record], int]
+Handle = Callable[[PacketView, Any, Record], None]
 
 
 @dataclass(frozen=True)
@@ -115,11 +113,11 @@ class PacketPolicy:
     """
 
     name: str
-    choose: Callable[..., int]
+    choose: Choose
     _: KW_ONLY
-    prepare: Callable[[Setting], Any] = _no_state
-    hear: Callable[..., None] = _ignore
-    receive: Callable[..., None] = _ignore
+    prepare: Callable[[Setting], Any] = no_state
+    hear: Handle = do_nothing
+    receive: Handle = do_nothing
     metric: Literal["weight", "delay"] = "weight"
     """What `map` measures: the links' weights, or their delays when empty."""
     acknowledged: bool = False
@@ -201,9 +199,8 @@ def wake(view: PacketView, node: int, time: float) -> None:
         refuse("it set a timer for {} s, but the time is {} s. Give a later one.", time, cursor.now)
     cursor.timers_now += time == cursor.now
     if cursor.timers_now > _TIMERS_AT_ONCE * nodes:
-        refuse(
-            "it set {} timers for the present, so the clock stands at {} s. Give later times.", cursor.timers_now, time
-        )
+        timers = cursor.timers_now
+        refuse("it set {} timers for the present, so the clock stands at {} s. Give later times.", timers, time)
     _check_room(view)
     set_timer(view, node, time)
 
@@ -216,7 +213,7 @@ def set_timer(view: PacketView, node: int, time: float) -> None:
 
 @inlined
 def _check_room(view: PacketView) -> None:
-    if view.events.stock[1] <= 1:  # the last is for an acknowledgement
+    if view.events.free[COUNT] <= 1:  # the last is for an acknowledgement
         refuse(
             "at {} s it sent more messages at once than there is room for. Send a node's {} figures as one.",
             view.calendar.cursor[0].now,
@@ -226,19 +223,17 @@ def _check_room(view: PacketView) -> None:
 
 @inlined
 def schedule(view: PacketView, kind: int, time: float, node: int, arc: int, subject: int, value: float) -> int:
-    if view.events.stock[1] == 0:  # the loop keeps room for a message on every arc
+    """Put a new event into the calendar and return it, or return NONE if the pool is empty."""
+    if view.events.free[COUNT] == 0:  # the loop keeps room for a message on every arc
         return NONE
     index = take(view.events)
     event = view.events.records[np.uint32(index)]
     event.kind, event.time, event.node, event.arc, event.subject, event.value = kind, time, node, arc, subject, value
-    event.trail = event.call = NONE
+    event.last_step = event.call = NONE
     enter(view.calendar, view.events.records, index)
     return index
 
 
+# Their names in `lautomata.packet`.
 View = PacketView
-"""Its name in `lautomata.packet`."""
-
-
 Policy = PacketPolicy
-"""Its name in `lautomata.packet`."""

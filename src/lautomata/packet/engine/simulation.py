@@ -14,16 +14,17 @@ from lautomata._core.resources import check_memory
 from lautomata.network.scenario import Conditions
 from lautomata.network.topology import Topology
 from lautomata.packet.analysis.relaxation import mean_queues
-from lautomata.packet.engine.events import EVENT, NEWS, NONE, PACKET, UNUSED, Pool, calendar_of, grown, new_pool
-from lautomata.packet.engine.link_state import first_map, new_desk
+from lautomata.packet.engine.events import COUNT, EVENT, NEWS, NONE, PACKET, UNUSED, Pool, calendar_of, grown, new_pool
+from lautomata.packet.engine.flooding import first_map, new_workspace
 from lautomata.packet.engine.policy import PORT, PacketPolicy, PacketView, Setting, post, schedule, set_timer
 from lautomata.packet.engine.traffic import PacketTraffic
 from lautomata.packet.engine.virtual_calls import STEP, new_calls
 from lautomata.packet.model import Model, scales_of
-from lautomata.routing.learners import even_chances
-from lautomata.routing.simulator import POLICY, TRAFFIC, Simulator, Tally, name_ways, share, shares
+from lautomata.routing.learners import even_probabilities
+from lautomata.routing.simulator import POLICY, TRAFFIC, Simulator, Tally, name_routes, share, shares
 
 MAX_IN_FLIGHT = 30_000_000
+_SPARE = 256  # unused records in a pool
 RARE_FIGURES = ("loss", *(f"loss_{cause}" for cause in loop.CAUSES), "out_of_order")
 
 
@@ -35,13 +36,13 @@ class PacketSimulation(Simulator):
         hops = topology.fewest_hops().distance
         model = replace(model, hop_limit=model.hop_limit or 16 + 4 * int(hops[hops < np.inf].max()))
         self.policy, self.model, self._scales = policy, model, scales
-        self._loop = loop.loop_for(policy, model.protocol, with_news=False)
+        self._loop = loop.loop_for(policy, model.protocol, with_failures=False)
         self._traffic = PacketTraffic(model, stream(seed, replication, TRAFFIC))
         ports = np.zeros(len(graph.tail), dtype=PORT)
         ports["service"], ports["propagation"] = scales.service, scales.propagation
         ports["head"], ports["up"] = graph.head, topology.up[graph.link]
         empty = np.where(topology.up[graph.link], scales.service + scales.propagation, np.inf)
-        p, events = even_chances(graph), new_pool(EVENT)
+        p, events = even_probabilities(graph), new_pool(EVENT)
         self._view = PacketView(
             graph,
             ports,
@@ -52,15 +53,14 @@ class PacketSimulation(Simulator):
             calendar_of(events.records, 0.0, scales.hop_rate),
             np.zeros(2),
         )
-        self._works = loop.EngineState(
+        call_demand = network.demand if model.protocol == "virtual-call" else np.zeros(0)
+        self._state = loop.EngineState(
             ends=network.pairs,
             departures=np.zeros((len(ports), 1)),
             steps=new_pool(STEP),
-            calls=new_calls(
-                network.demand[: None if model.protocol == "virtual-call" else 0], len(ports), model.call_packets
-            ),
-            desk=new_desk(graph, self._view.map),
-            ledger=loop.PacketCounters(np.zeros(9), np.zeros((len(network.pairs), 4)), np.zeros(loop.BINS)),
+            calls=new_calls(call_demand, len(ports), model.call_packets),
+            workspace=new_workspace(graph, self._view.map),
+            counters=loop.PacketCounters(np.zeros(9), np.zeros((len(network.pairs), 4)), np.zeros(loop.BINS)),
             hop_limit=model.hop_limit or 0,
             redraws=model.sizes == "per-hop",
             spare=loop.spare_events(policy, graph),
@@ -100,7 +100,7 @@ class PacketSimulation(Simulator):
         self.conditions = conditions
         self._lay_out_calendar()
         if flipped.any() and not self.model.freeze_tables:
-            self._announce(flipped)
+            self._flood_changes(flipped)
         if self.policy.foresee and not (self.model.freeze_tables and self.clock):
             self.policy.foresee(self._setting, conditions)
 
@@ -114,14 +114,14 @@ class PacketSimulation(Simulator):
         failing = (ports["up"] > 0) & ~up[self._view.graph.link]
         ports["up"] = up[self._view.graph.link]
         ports["work"][failing] -= np.maximum(ports["idle_at"][failing] - self.clock, 0.0)
-        ports["idle_at"][failing], self._works.departures[failing] = self.clock, 0.0
+        ports["idle_at"][failing], self._state.departures[failing] = self.clock, 0.0
         lost = (events["kind"] != UNUSED) & (events["arc"] != NONE) & failing[events["arc"]]
-        loop.lose(self._view, self._works, np.flatnonzero(lost))
+        loop.drop_events(self._view, self._state, np.flatnonzero(lost))
 
-    def _announce(self, flipped: Bools) -> None:
+    def _flood_changes(self, flipped: Bools) -> None:
         """Tell the ends of links that have failed or returned. Across one that returns, they swap what they know."""
         graph, heard = self._view.graph, self._view.map.changes
-        self._loop = loop.loop_for(self.policy, self.model.protocol, with_news=True)
+        self._loop = loop.loop_for(self.policy, self.model.protocol, with_failures=True)
         self._changes += flipped
         self._make_room(int(2 * flipped.sum() * (1 + np.count_nonzero(self._changes))))
         for link in np.flatnonzero(flipped).tolist():
@@ -140,23 +140,24 @@ class PacketSimulation(Simulator):
         """Grow the pools that are running out."""
 
         def roomy(pool: Pool, spare: int) -> Pool:
-            if len(pool.records) > 4 * MAX_IN_FLIGHT:
-                raise InputError(_CROWDED)
-            return pool if pool.stock[1] >= spare else grown(pool, 2 * spare)
+            return pool if pool.free[COUNT] >= spare else grown(pool, 2 * spare)
 
-        works, pool = self._works, self._view.events
-        calls = works.calls._replace(pool=roomy(works.calls.pool, 256))
-        self._works = works._replace(steps=roomy(works.steps, 256), calls=calls)
-        if len(pool.records) > MAX_IN_FLIGHT:
-            raise InputError(_CROWDED)
-        if pool.stock[1] < works.spare + events:
-            self._view = self._view._replace(events=roomy(pool, works.spare + events + 256))
+        state, pool = self._state, self._view.events
+        if max(len(pool.records), len(state.steps.records) / 4, len(state.calls.pool.records) / 4) > MAX_IN_FLIGHT:
+            raise InputError(
+                f"more than {MAX_IN_FLIGHT:,} packets and messages are on their way at once, which is the limit. "
+                "Use larger packets, smaller buffers or less load."
+            )
+        calls = state.calls._replace(pool=roomy(state.calls.pool, _SPARE))
+        self._state = state._replace(steps=roomy(state.steps, _SPARE), calls=calls)
+        if pool.free[COUNT] < state.spare + events:
+            self._view = self._view._replace(events=roomy(pool, state.spare + events + _SPARE))
             self._lay_out_calendar()
             self._lengthen_rings()
 
     def _lengthen_rings(self) -> None:
         """No queue can be longer than the pool of events, so a huge buffer needs a ring only as long as that."""
-        ports, rings = self._view.ports, self._works.departures
+        ports, rings = self._view.ports, self._state.departures
         length = min(self.model.buffer, len(self._view.events.records))
         if length > rings.shape[1]:
             check_memory(8 * len(rings) * length, "the buffers", "Give a smaller --buffer, or less load.")
@@ -164,11 +165,11 @@ class PacketSimulation(Simulator):
             for arc in np.flatnonzero(ports["idle_at"] > self.clock).tolist():
                 waiting = np.sort(rings[arc][rings[arc] > self.clock])
                 longer[arc, : len(waiting)], ports["place"][arc] = waiting, len(waiting)
-            self._works = self._works._replace(departures=longer)
+            self._state = self._state._replace(departures=longer)
 
     def _slice(self, until: float, arrivals: int) -> int:
         made, count, reached = self._block or (0, *self._traffic.fill(until, arrivals))
-        made, done = self._loop(self._view, self._own, self._works, self._traffic.block, made, count, reached)
+        made, done = self._loop(self._view, self._own, self._state, self._traffic.block, made, count, reached)
         if not done:
             self._block = made, count, reached
             self._make_room()
@@ -177,7 +178,7 @@ class PacketSimulation(Simulator):
         return count
 
     def counts(self) -> dict[str, int]:
-        totals = self._works.ledger.totals
+        totals = self._state.counters.totals
         return {
             "packets": self._made,
             "hops": int(self._view.ports["packets"].sum()),
@@ -187,10 +188,10 @@ class PacketSimulation(Simulator):
         }
 
     def tally(self) -> Tally:
-        ports, ledger = self._view.ports, self._works.ledger
+        ports, counters = self._view.ports, self._state.counters
         return {
-            "totals": ledger.totals.copy(),
-            "delays": ledger.delays.copy(),
+            "totals": counters.totals.copy(),
+            "delays": counters.delays.copy(),
             "feedback": self._view.feedback.copy(),
             "busy": ports["work"] - np.maximum(ports["idle_at"] - self.clock, 0.0),
             "offered": ports["work"] + ports["refused"],
@@ -201,11 +202,12 @@ class PacketSimulation(Simulator):
     def cluster_size(self, tally: Tally) -> float:
         """A buffer that overflows goes on doing so for about as many packets as its queue is from empty, or full."""
         model, queues = self.model, mean_queues(tally, self._scales.service)
-        lump = max(model.burst * (model.sources == "bursty"), model.call_packets * (model.protocol != "datagram"))
+        burst = model.burst if model.sources == "bursty" else 0.0
+        lump = burst if model.protocol == "datagram" else max(burst, model.call_packets)
         return 1 + 2 * (float(np.minimum(queues, model.buffer - queues).max(initial=0.0)) + lump)
 
     def pair_tally(self) -> Tally:
-        return {"pairs": self._works.ledger.pairs.copy()}
+        return {"pairs": self._state.counters.pairs.copy()}
 
     def figures_of(self, tally: Tally, seconds: float) -> dict[str, float]:
         totals, (messages, volume), busy = tally["totals"], tally["feedback"], _without_rounding(tally["busy"], seconds)
@@ -229,11 +231,11 @@ class PacketSimulation(Simulator):
 
     def breakdown_of(self, tally: Tally, seconds: float) -> dict[str, Floats]:
         delivered, lost, delay = tally["pairs"][:, [loop.PAIR_DELIVERED, loop.PAIR_LOST, loop.PAIR_DELAY]].T
+        busy = self._by_link(_without_rounding(tally["busy"], seconds)).max(axis=1)
         return {
             "pair_loss": shares(lost, delivered + lost),
             "pair_delay": shares(delay, delivered),
-            "link_utilisation": self._by_link(_without_rounding(tally["busy"], seconds)).max(axis=1)
-            / (seconds or math.nan),
+            "link_utilisation": busy / (seconds or math.nan),
         }
 
     def probabilities(self, node: str, destination: str) -> dict[str, float]:
@@ -241,16 +243,8 @@ class PacketSimulation(Simulator):
         if self.policy.chances is None:
             return {}
         weights = self.policy.chances(self._view, self._own, source, target)
-        ways = np.flatnonzero(weights)
-        return name_ways(
-            self.network, source, graph.link[graph.out.start[source] + ways, None], weights[ways] / weights.sum()
-        )
-
-
-_CROWDED = (
-    f"more than {MAX_IN_FLIGHT:,} packets and messages are on their way at once, which is the limit. "
-    "Use larger packets, smaller buffers or less load."
-)
+        links = graph.link[graph.out.start[source] + np.flatnonzero(weights), None]
+        return name_routes(self.network, source, links, weights[weights != 0] / weights.sum())
 
 
 def _without_rounding(busy: Floats, seconds: float) -> Floats:
@@ -267,5 +261,4 @@ def _percentiles(bins: Floats, levels: tuple[float, ...]) -> list[float]:
     return list((high - (high - low) * (below[place] - ranks) / bins[place]).tolist())
 
 
-Simulation = PacketSimulation
-"""Its name in `lautomata.packet`."""
+Simulation = PacketSimulation  # its name in `lautomata.packet`

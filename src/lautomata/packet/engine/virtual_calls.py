@@ -10,14 +10,14 @@ from lautomata.packet.engine.events import NONE, Pool, Record, give_back, new_po
 from lautomata.packet.engine.policy import PacketView
 
 STEP = np.dtype((np.record, [("time", "f8"), ("arc", "i4"), ("next", "i4")]))
-"""One hop of a call's route, or of the trail that an acknowledgement retraces."""
+"""One hop of a call's route, or of the route that an acknowledgement retraces."""
 CALL = np.dtype(
     (
         np.record,
         [
             ("latest", "f8"),  # the birth of the youngest packet delivered
             ("cleared", "f8"),  # when the source knows that it is over
-            ("edition", "i4"),  # of the source's map when it last checked the route
+            ("version", "i4"),  # of the source's map when it last checked the route
             ("route", "i4"),  # a step without an arc, from which the route hangs
             ("users", "i4"),
             ("next", "i4"),
@@ -27,7 +27,7 @@ CALL = np.dtype(
 _CALLS_PER_ARC = 10
 
 
-class Calls(NamedTuple):
+class VirtualCalls(NamedTuple):
     """Pair i sends on the lines `first_line[i]` up to `first_line[i + 1]`, each of which carries call after call."""
 
     first_line: Ints
@@ -37,22 +37,22 @@ class Calls(NamedTuple):
     """The chance that a packet is its call's last."""
 
 
-def new_calls(demand: Floats, arcs: int, call_packets: float) -> Calls:
+def new_calls(demand: Floats, arcs: int, call_packets: float) -> VirtualCalls:
     """Give each pair lines in proportion to its demand, so that calls have about the same rate."""
     lines = np.ceil(demand / demand.sum() * _CALLS_PER_ARC * arcs).astype(np.int64) if len(demand) else []
     first_line = np.concatenate([[0], np.cumsum(lines)]).astype(np.int64)
-    return Calls(first_line, np.full(first_line[-1], NONE, dtype=np.int32), new_pool(CALL), 1 / call_packets)
+    return VirtualCalls(first_line, np.full(first_line[-1], NONE, dtype=np.int32), new_pool(CALL), 1 / call_packets)
 
 
 @inlined
-def join_call(view: PacketView, calls: Calls, steps: Pool, edition: int, packet: Record) -> None:
+def join_call(view: PacketView, calls: VirtualCalls, steps: Pool, version: int, packet: Record) -> None:
     """Put a new packet into a call of its pair, which is set up anew if it is over or its route is broken."""
     chance, first = scramble(packet.born), calls.first_line[packet.subject]
     line = first + int(chance * (1.0 - 1e-15) * (calls.first_line[packet.subject + 1] - first))
     index = calls.lines[line]
     if index != NONE:
         call = calls.pool.records[index]
-        if call.cleared <= packet.time or (call.edition != edition and not _leads_on(view, steps, call, packet)):
+        if call.cleared <= packet.time or (call.version != version and not _leads_on(view, steps, call, packet)):
             leave_call(calls, steps, index)
             index = NONE
     if index == NONE:
@@ -60,7 +60,7 @@ def join_call(view: PacketView, calls: Calls, steps: Pool, edition: int, packet:
         call = calls.pool.records[index]
         call.latest, call.cleared, call.users, call.route = 0.0, np.inf, 1, new_step(steps, NONE, 0.0, NONE)
     call = calls.pool.records[index]
-    call.users, call.edition = call.users + 1, edition
+    call.users, call.version = call.users + 1, version
     packet.call, packet.label = index, call.route
     if scramble(chance) < calls.ending:
         call.cleared = packet.time
@@ -68,7 +68,7 @@ def join_call(view: PacketView, calls: Calls, steps: Pool, edition: int, packet:
 
 @inlined
 def _leads_on(view: PacketView, steps: Pool, call: Record, packet: Record) -> bool:
-    """Tell whether, as far as the source knows, a call's route works all the way."""
+    """Tell whether, as far as the source knows, a call's route state all the way."""
     step, end = steps.records[call.route].next, packet.node
     while step != NONE:
         arc = steps.records[step].arc
@@ -79,7 +79,7 @@ def _leads_on(view: PacketView, steps: Pool, call: Record, packet: Record) -> bo
 
 
 @inlined
-def leave_call(calls: Calls, steps: Pool, index: int) -> None:
+def leave_call(calls: VirtualCalls, steps: Pool, index: int) -> None:
     """Count one user fewer, packet or line, and free the call after the last."""
     call = calls.pool.records[index]
     call.users -= 1

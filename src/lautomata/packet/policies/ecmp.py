@@ -6,27 +6,25 @@ import numpy as np
 
 from lautomata._core.compiling import Bools, Ints32, inlined
 from lautomata._core.random import uniform
-from lautomata.network.graph import sliver
+from lautomata.network.graph import tie_breaker
 from lautomata.packet.engine.events import NONE, Record
 from lautomata.packet.engine.policy import REFUSE, ROUNDING, PacketPolicy, PacketView, Setting, arcs_of
 
 
 class _EcmpState(NamedTuple):
-    tolerance: float
-    """The most that the slivers, which break ties toward fewer hops, add to a path."""
-    weightless: Bools
-    """By arc."""
+    tolerance: float  # the most that `tie_breaker` adds to a path
+    weightless: Bools  # by arc
     visited: Bools
     stack: Ints32
 
 
 def ecmp() -> PacketPolicy:
-    """Equal shares, packet by packet, among the ways that are equally short by `weight`."""
+    """Equal shares, packet by packet, among the next hops that are equally short by `weight`."""
 
     def prepare(setting: Setting) -> _EcmpState:
         weight, nodes = setting.topology.network.weight, len(setting.topology.network.nodes)
         weightless = weight[setting.topology.graph.link] == 0
-        return _EcmpState(nodes * sliver(weight), weightless, np.zeros(nodes, np.bool_), np.zeros(nodes, np.int32))
+        return _EcmpState(nodes * tie_breaker(weight), weightless, np.zeros(nodes, np.bool_), np.zeros(nodes, np.int32))
 
     return PacketPolicy("ecmp", _any_shortest, prepare=prepare)
 
@@ -35,7 +33,7 @@ def _any_shortest(view: PacketView, own: _EcmpState, packet: Record) -> int:
     """Links of weight 0 are equally short both ways, so a packet gets one free choice among them and then moves on."""
     node, target = packet.node, packet.target
     came_from = int(view.graph.tail[packet.arc]) if packet.arc != NONE and own.weightless[packet.arc] else NONE
-    chosen, suited, detour = REFUSE, 0, REFUSE
+    chosen, candidates, detour = REFUSE, 0, REFUSE
     for arc in arcs_of(view, node):
         head = int(view.graph.head[arc])
         if head == came_from or not _is_shortest(view, own, node, target, arc):
@@ -46,10 +44,12 @@ def _any_shortest(view: PacketView, own: _EcmpState, packet: Record) -> int:
             if came_from != NONE:
                 detour = arc
                 continue
-        suited += 1
-        if suited == 1 or uniform(view.dice, node) * suited < 1.0:
+        candidates += 1
+        if candidates == 1 or uniform(view.dice, node) * candidates < 1.0:
             chosen = arc
-    return chosen if suited else detour if detour != REFUSE else int(view.map.nearest[target, node])
+    if candidates:
+        return chosen
+    return detour if detour != REFUSE else int(view.map.nearest[target, node])
 
 
 @inlined
@@ -65,7 +65,7 @@ def _has_fewer_hops(view: PacketView, node: int, target: int, arc: int) -> bool:
 
 @inlined
 def _has_exit(view: PacketView, own: _EcmpState, start: int, target: int, node: int, came_from: int) -> bool:
-    """Tell whether links of weight 0 lead from `start` to a shortest way on, without passing the two other nodes."""
+    """Tell whether links of weight 0 lead from `start` to a shortest path onward that avoids the two other nodes."""
     for other in range(len(own.visited)):
         own.visited[other] = other == came_from
     own.visited[start] = own.visited[node] = True

@@ -22,10 +22,10 @@ def _nearest(view: PacketView, own: Any, packet: Record) -> int:
 
 
 def _any_nearer(view: PacketView, own: Any, packet: Record) -> int:
-    chosen, suited = REFUSE, 0
+    chosen, candidates = REFUSE, 0
     for arc in arcs_of(view, packet.node):
         if leads_nearer(view, packet.node, packet.target, arc):
-            suited += 1
-            if suited == 1 or uniform(view.dice, packet.node) * suited < 1.0:
+            candidates += 1
+            if candidates == 1 or uniform(view.dice, packet.node) * candidates < 1.0:
                 chosen = arc
     return chosen

@@ -1,4 +1,7 @@
-"""The default policy: links quote their marginal delay, and automata pursue the way on which it is least."""
+"""The default policy: links cost their marginal delay, and automata pursue the next hop of least distance.
+
+A distance sums the links' announced costs. A packet's cost is the same, but heeds the present queue on its first link.
+"""
 
 from typing import NamedTuple
 
@@ -11,86 +14,61 @@ from lautomata.automata.moves import draw, reward
 from lautomata.packet.engine.events import MESSAGE, NEWS, Record, Records
 from lautomata.packet.engine.policy import REFUSE, PacketPolicy, PacketView, Setting, Timing, arcs_of, wait_at
 from lautomata.packet.model import Scales
-from lautomata.packet.policies.link_costs import LASTING, forget, measure, new_meters, quote
-from lautomata.packet.policies.tuning import ProtocolTuning, temper_for
-from lautomata.packet.policies.vectors import (
-    Vectors,
-    announce,
-    checked_period,
-    distance_by,
-    longest_period,
-    new_vectors,
-    take_map,
-    take_vector,
-    work_out,
-)
+from lautomata.packet.policies import tuning, vectors
+from lautomata.packet.policies.link_costs import marginal_delay, measure, new_monitors
 
-_FLOOR = 1e-4
-_FIRST_STRAY = 0.005
-"""The probability of leaving the shortest way at the start."""
-_PERIODS_IN_A_LESSON = 5.0
-_BARRED = 1e30
+_LAST_RESORT = 1e30  # added to the cost of a neighbour that is too far
 
 
 class _MarginalState(NamedTuple):
-    vectors: Vectors
-    meters: Records
-    due: Floats
-    """By node and destination: when the automaton next learns."""
-    regret: Floats
-    """By node and destination: what following the automaton, and not the best way, costs on average."""
+    tables: vectors.VectorTables
+    monitors: Records
+    due: Floats  # by node and destination: when the automaton next learns
+    regret: Floats  # likewise: what following the automaton, and not the best next hop, costs on average
     step: float
-    temper: ProtocolTuning
-    free_hops: int
-    """After so many a packet gets no more slack, or it could dodge a long queue until the hop limit."""
+    protocol: tuning.ProtocolTuning
+    slack_hops: int  # after so many a packet gets no more slack
 
 
 def automata(a: float = 0.06, period: float | None = None, learning: bool = True) -> PacketPolicy:
-    """Each node draws a way from its automaton, and takes it unless its queues and quotes show a clearly better one.
+    """Each node draws a next hop from its automaton, and takes it unless queues and costs show a clearly better one.
 
     Neighbours exchange marginal distances every `period` seconds. Every few periods an automaton in use pursues its
-    best way, by the step `a` times the share that it could gain. Without `learning` it keeps its first probabilities.
+    best next hop, by the step `a` times the share that it could gain. Without `learning` it stays as it began.
     """
-    step, period = check_number("a", a, 0, 1) if learning else 0.0, checked_period(period)
+    step, period = check_number("a", a, 0, 1) if learning else 0.0, vectors.checked_period(period)
 
     def prepare(setting: Setting) -> _MarginalState:
-        view, temper = setting.view, temper_for(setting.model)
-        ways = np.diff(view.graph.out.start)[view.graph.tail]
-        first = view.map.nearest[:, view.graph.tail] == np.arange(len(ways))
-        view.p[:] = np.where(first, np.where(ways > 1, 1 - _FIRST_STRAY, 1.0), _FIRST_STRAY / np.maximum(ways - 1, 1))
+        view, protocol = setting.view, tuning.tuning_for(setting.model)
+        others = np.diff(view.graph.out.start)[view.graph.tail] - 1
+        shortest = view.map.nearest[:, view.graph.tail] == np.arange(len(others))
+        spread = np.where(others > 0, tuning.FIRST_SPREAD, 0.0)
+        view.p[:] = np.where(shortest, 1 - spread, tuning.FIRST_SPREAD / np.maximum(others, 1))
+        tables, monitors = vectors.new_tables(setting, period), new_monitors(setting, protocol)
         due, regret = np.zeros((2, *view.map.distance.shape))
-        return _MarginalState(
-            new_vectors(setting, period),
-            new_meters(setting, temper),
-            due,
-            regret,
-            step * temper.pace,
-            temper,
-            (setting.model.hop_limit or 0) // 5,
-        )
+        slack_hops = (setting.model.hop_limit or 0) // tuning.SLACK_HOPS_DIVISOR
+        return _MarginalState(tables, monitors, due, regret, step * protocol.step_factor, protocol, slack_hops)
 
     def timing(scales: Scales) -> Timing:
-        memory = max(LASTING * scales.typical_service, 2 * scales.crossing)
-        return Timing(longest_period(scales, period), memory, gradual=False)
+        memory = max(tuning.LONG_WINDOW * scales.typical_service, tuning.WINDOW_CROSSINGS * scales.crossing)
+        return Timing(vectors.longest_period(scales, period), memory, gradual=False)
 
-    return PacketPolicy(
-        "automata", _draw, prepare=prepare, hear=_exchange, metric="delay", chances=_chances, timing=timing
-    )
+    return PacketPolicy("automata", _draw, prepare=prepare, hear=_hear, metric="delay", chances=_chances, timing=timing)
 
 
 def _draw(view: PacketView, own: _MarginalState, packet: Record) -> int:
-    node, target, arcs = packet.node, packet.target, arcs_of(view, packet.node)
-    pursued, distance, best, least, runner_up = _weigh(view, own, packet, np.inf)
-    if pursued == REFUSE:
+    node, target, arcs, protocol = packet.node, packet.target, arcs_of(view, packet.node), own.protocol
+    nearest, distance, best, least, runner_up = _scan(view, own, packet, np.inf)
+    if nearest == REFUSE:
         return REFUSE
-    service, excess = view.ports[np.uint32(pursued)].service, distance - own.vectors.empty[node, target]
-    head_start = own.temper.head_start * service + own.temper.doubt * max(0.0, excess - own.temper.ordinary * service)
-    # Where a toll can arise, traffic must not all rush back the moment that it is lifted.
-    head_start += 0.3 * own.meters[np.uint32(pursued)].toll
+    service, excess = view.ports[np.uint32(nearest)].service, distance - own.tables.empty_distance[node, target]
+    swing = max(0.0, excess - protocol.steady_excess * service)
+    head_start = protocol.head_start * service + protocol.swing_share * swing
+    head_start += tuning.PENALTY_HEAD_START * own.monitors[np.uint32(nearest)].penalty
     if own.step > 0.0 and packet.time >= own.due[node, target]:
         _pursue(view, own, packet, distance, head_start)
-    if _too_far(view, own, packet, best, distance):  # seldom, so the first look need not know the distance
-        _, _, best, least, runner_up = _weigh(view, own, packet, distance)
+    if _too_far(view, own, packet, best, distance):  # seldom, so the first scan need not know the distance
+        _, _, best, least, runner_up = _scan(view, own, packet, distance)
     if runner_up - head_start >= least:  # no draw could change the choice
         return best
     drawn = arcs.start + draw(view.p[target][arcs.start : arcs.stop], uniform(view.dice, node))
@@ -98,71 +76,71 @@ def _draw(view: PacketView, own: _MarginalState, packet: Record) -> int:
 
 
 @inlined
-def _weigh(view: PacketView, own: _MarginalState, packet: Record, known: float) -> tuple[int, float, int, float, float]:
-    """Return the way of least distance and that distance, then the way of least cost, its cost and the next least."""
-    pursued, distance, best, least, runner_up = REFUSE, np.inf, REFUSE, np.inf, np.inf
+def _scan(view: PacketView, own: _MarginalState, packet: Record, known: float) -> tuple[int, float, int, float, float]:
+    """Return the arc of least distance and that distance, then the arc of least cost, its cost and the next least."""
+    nearest, distance, best, least, runner_up = REFUSE, np.inf, REFUSE, np.inf, np.inf
     for arc in arcs_of(view, packet.node):
-        quoted, cost = distance_by(own.vectors, arc, packet.target), _cost(view, own, packet, arc, known)
-        pursued, distance = arc if quoted < distance else pursued, min(distance, quoted)
+        via, cost = vectors.distance_via(own.tables, arc, packet.target), _cost(view, own, packet, arc, known)
+        nearest, distance = arc if via < distance else nearest, min(distance, via)
         best, least, runner_up = arc if cost < least else best, min(least, cost), min(runner_up, max(least, cost))
-    return pursued, distance, best, least, runner_up
+    return nearest, distance, best, least, runner_up
 
 
 @inlined
 def _too_far(view: PacketView, own: _MarginalState, packet: Record, arc: int, distance: float) -> bool:
-    slack = (packet.hops < own.free_hops) * own.temper.slack * view.map.length[np.uint32(arc)]
-    return bool(distance < np.inf and own.vectors.beyond[np.uint32(arc), packet.target] > distance + slack)
+    slack = (packet.hops < own.slack_hops) * own.protocol.slack * view.map.length[np.uint32(arc)]
+    return bool(distance < np.inf and own.tables.onward[np.uint32(arc), packet.target] > distance + slack)
 
 
 @inlined
 def _cost(view: PacketView, own: _MarginalState, packet: Record, arc: int, distance: float) -> float:
-    """Return what a way costs now. A packet that queues holds up later ones too, the more so the busier the link."""
-    meter, wait = own.meters[np.uint32(arc)], wait_at(view, arc, packet.time)
-    cost = (
-        own.vectors.beyond[np.uint32(arc), packet.target] + meter.cost + wait * (meter.stretch + wait * meter.crowding)
-    )
-    return float(cost + _BARRED if _too_far(view, own, packet, arc, distance) else cost)
+    """Return what an arc costs now. A packet that queues holds up later ones too, the more so the busier the link."""
+    link, wait = own.monitors[np.uint32(arc)], wait_at(view, arc, packet.time)
+    queueing = wait * (link.per_wait + wait * link.per_wait_squared)
+    cost = own.tables.onward[np.uint32(arc), packet.target] + link.idle_cost + queueing
+    return float(cost + _LAST_RESORT if _too_far(view, own, packet, arc, distance) else cost)
 
 
 @inlined
 def _pursue(view: PacketView, own: _MarginalState, packet: Record, least: float, head_start: float) -> None:
-    """Move an automaton toward its best way. That happens as packets pass, so idle ones cost nothing."""
+    """Move an automaton toward its best next hop. That happens as packets pass, so idle ones cost nothing."""
     node, target, arcs = packet.node, packet.target, arcs_of(view, packet.node)
-    habit = own.temper.habit * max(least - own.vectors.empty[node, target], 0.0)
-    best, lead, gain, regret = 0, np.inf, 0.0, 0.0
+    bonus = own.protocol.hysteresis * max(least - own.tables.empty_distance[node, target], 0.0)
+    best, best_score, gain, regret = 0, np.inf, 0.0, 0.0
     for arc in arcs:
-        felt = distance_by(own.vectors, arc, target) - habit * view.p[target, arc]
-        best, lead = arc if felt < lead else best, min(lead, felt)
+        score = vectors.distance_via(own.tables, arc, target) - bonus * view.p[target, arc]
+        best, best_score = arc if score < best_score else best, min(best_score, score)
     for arc in arcs:
-        distance, p = distance_by(own.vectors, arc, target), view.p[target, arc]
-        gain += p * min((distance - habit * p - lead) / least, 1.0)
+        distance, p = vectors.distance_via(own.tables, arc, target), view.p[target, arc]
+        gain += p * min((distance - bonus * p - best_score) / least, 1.0)
         regret += p * (distance - least) if distance - least < head_start else 0.0
-    lesson = _PERIODS_IN_A_LESSON * own.vectors.period[node]
-    lessons = min(1.0 + (packet.time - own.due[node, target]) / lesson, 4.0)
-    reward(view.p[target][arcs.start : arcs.stop], best - arcs.start, min(lessons * own.step * gain, 1.0), _FLOOR)
-    own.due[node, target], own.regret[node, target] = packet.time + lesson, regret
+    interval = tuning.PERIODS_PER_STEP * own.tables.period[node]
+    steps = min(1.0 + (packet.time - own.due[node, target]) / interval, tuning.MOST_STEPS_AT_ONCE)
+    reward(view.p[target][arcs.start : arcs.stop], best - arcs.start, min(steps * own.step * gain, 1.0), tuning.FLOOR)
+    own.due[node, target], own.regret[node, target] = packet.time + interval, regret
 
 
-def _exchange(view: PacketView, own: _MarginalState, event: Record) -> None:
-    node, vectors = event.node, own.vectors
-    excess, regret = vectors.announced[node], own.regret[node]
+def _hear(view: PacketView, own: _MarginalState, event: Record) -> None:
+    node, tables = event.node, own.tables
+    excess, regret = tables.excess[node], own.regret[node]
     if event.kind == MESSAGE:
-        take_vector(view, vectors, event)
+        vectors.receive(view, tables, event)
     elif event.kind == NEWS:
-        take_map(view, vectors, node)
-        for arc in arcs_of(view, node):
-            forget(own.meters[arc], view.ports[arc])
+        vectors.reset(view, tables, node)
+        for arc in arcs_of(view, node):  # the loads are about to shift, so let the past count for little
+            link = own.monitors[arc]
+            link.history = min(link.history, tuning.HISTORY_AFTER_FAILURE * view.ports[arc].service)
         for target in range(len(regret)):
             regret[target] = 0.0
     else:
         for arc in arcs_of(view, node):
-            meter, port = own.meters[arc], view.ports[arc]
-            measure(meter, port, vectors.period[node], wait_at(view, arc, event.time))
-            vectors.quote[arc] = quote(meter, port, own.temper, view.map.length[arc])
-        work_out(view, vectors, node)
+            link, port = own.monitors[arc], view.ports[arc]
+            measure(link, port, tables.period[node], wait_at(view, arc, event.time))
+            tables.link_costs[arc] = marginal_delay(link, port, own.protocol, view.map.length[arc])
+        vectors.compute(view, tables, node)
         for target in range(len(regret)):
             excess[target] += regret[target]
-        announce(view, vectors, event)
+        vectors.announce(view, tables, event)
 
 
 def _chances(view: PacketView, own: _MarginalState, node: int, target: int) -> Floats:

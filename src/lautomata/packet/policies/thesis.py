@@ -1,6 +1,6 @@
 """The thesis's scheme: an automaton at each node for each destination, fed with acknowledged delay."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,19 +10,18 @@ from lautomata._core.random import uniform
 from lautomata.automata.rules.rule import Rule, make_rule
 from lautomata.packet.engine.events import ACK, Record
 from lautomata.packet.engine.policy import REFUSE, PacketPolicy, PacketView, Setting, arcs_of, leads_nearer
-from lautomata.routing.learners import Learners, draw_way, new_learners, teacher
+from lautomata.routing.learners import Learners, UpdateNode, draw_next_hop, new_learners, node_updater
 
-_WORST_OVER_USUAL = 4.0
-_HABIT = 0.01
+_WORST_OVER_MEAN = 4.0  # the delay that draws the worst response, over the mean
+_SMOOTHING = 0.01  # of the mean delay
 
-teach: Any = None
+update_node: UpdateNode  # `bind` supplies it to `_learn`
 
 
 class _ThesisState(NamedTuple):
     learners: Learners
     allowed: Bools
-    usual: Floats
-    """By destination and node: the mean delay acknowledged lately."""
+    mean_delay: Floats  # by destination and node, as acknowledged lately
     scale: float
     levels: int
 
@@ -50,7 +49,7 @@ def thesis(
         allowed = np.zeros(len(learners.packed), dtype=np.bool_)
         return _ThesisState(learners, allowed, np.zeros_like(setting.view.map.distance), scale, levels)
 
-    hear = bind(_learn, teach=teacher(chosen))
+    hear = bind(_learn, update_node=node_updater(chosen))
     return PacketPolicy(
         "thesis", _draw, prepare=prepare, hear=hear, metric="delay", acknowledged=learning, chances=_chances
     )
@@ -58,34 +57,34 @@ def thesis(
 
 @inlined
 def _allow(view: PacketView, own: _ThesisState, node: int, target: int) -> int:
-    """Mark the ways that lead nearer, and return the number of the node's ways."""
-    ways = 0
+    """Mark the next hops that lead nearer, and return the node's degree."""
+    degree = 0
     for arc in arcs_of(view, node):
-        own.allowed[ways] = leads_nearer(view, node, target, arc)
-        ways += 1
-    return ways
+        own.allowed[degree] = leads_nearer(view, node, target, arc)
+        degree += 1
+    return degree
 
 
 def _draw(view: PacketView, own: _ThesisState, packet: Record) -> int:
-    first, ways = view.graph.out.start[packet.node], _allow(view, own, packet.node, packet.target)
-    p = view.p[packet.target][first : first + ways]
-    way = draw_way(own.learners, p, own.allowed[:ways], uniform(view.dice, packet.node))
-    return int(first + way) if way >= 0 else REFUSE
+    first, degree = view.graph.out.start[packet.node], _allow(view, own, packet.node, packet.target)
+    p = view.p[packet.target][first : first + degree]
+    hop = draw_next_hop(own.learners, p, own.allowed[:degree], uniform(view.dice, packet.node))
+    return int(first + hop) if hop >= 0 else REFUSE
 
 
 def _learn(view: PacketView, own: _ThesisState, event: Record) -> None:
     if event.kind != ACK:
         return
     node, target, delay = event.node, event.target, event.value
-    usual = max(own.usual[target, node], view.map.distance[target, node])
-    beta = min(1.0, delay / (own.scale if own.scale else _WORST_OVER_USUAL * usual)) if delay < np.inf else 1.0
-    if delay < np.inf and usual < np.inf:
-        own.usual[target, node] = usual + _HABIT * (delay - usual)
+    mean = max(own.mean_delay[target, node], view.map.distance[target, node])
+    beta = min(1.0, delay / (own.scale if own.scale else _WORST_OVER_MEAN * mean)) if delay < np.inf else 1.0
+    if delay < np.inf and mean < np.inf:
+        own.mean_delay[target, node] = mean + _SMOOTHING * (delay - mean)
     if own.levels:
         beta = np.rint(beta * (own.levels - 1)) / (own.levels - 1)
-    ways, way = _allow(view, own, node, target), event.arc - view.graph.out.start[node]
-    if own.allowed[way]:
-        teach(own.learners, view.p, node, target, own.allowed[:ways], way, beta, uniform(view.dice, node))
+    degree, hop = _allow(view, own, node, target), event.arc - view.graph.out.start[node]
+    if own.allowed[hop]:
+        update_node(own.learners, view.p, node, target, own.allowed[:degree], hop, beta, uniform(view.dice, node))  # noqa: F821
 
 
 def _chances(view: PacketView, own: _ThesisState, node: int, target: int) -> Floats:
