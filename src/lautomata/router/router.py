@@ -15,7 +15,7 @@ from lautomata._core.errors import InputError, check_number, located, suggest
 from lautomata._core.estimates import settle_seed, stream
 from lautomata._core.files import PathLike
 from lautomata._core.random import KEYS
-from lautomata.router import steps as core
+from lautomata.router import steps
 from lautomata.router.steps import MAX_LATENCY
 
 Choice = TypeVar("Choice", bound=Hashable)
@@ -52,10 +52,10 @@ class _Member(Generic[Choice]):
 class Ticket(Generic[Choice]):
     """One request's `choice`. Hand it to `Router.report` once, or use it in a `with` statement, or drop it."""
 
-    __slots__ = ("_router", "_seat", "_start", "choice")
+    __slots__ = ("_member", "_router", "_start", "choice")
     choice: Choice
     _router: "Router[Choice] | None"  # None once reported
-    _seat: _Member[Choice]
+    _member: _Member[Choice]
     _start: float
 
     def __enter__(self) -> Choice:
@@ -104,21 +104,20 @@ class Router(Generic[Choice]):
         if isinstance(choices, str | bytes):
             raise InputError(f"choices is the single name {choices!r:.40}. Give a list of choices.")
         self._clock, self._lock = clock, threading.RLock()
-        self._seats: list[_Member[Choice]] = []
+        self._members: list[_Member[Choice]] = []
         self._by_choice: dict[Choice, _Member[Choice]] = {}
-        self._state = np.zeros((core.FIELDS, core.HEAD_SIZE))
-        head = self._state[core.HEAD]
-        head[core.EXPLORE] = check_number("explore", explore, 0, 1)
-        head[core.WINDOW] = check_number("window", window, 1, 1e9)
-        head[core.CAUTION] = check_number("caution", caution, 0, 100)
-        head[core.TIMEOUT] = check_number("timeout", timeout, above=True)
-        head[core.KEY], head[core.BEST_COST] = stream(settle_seed(seed)).integers(KEYS), 1.0
+        self._state = np.zeros((steps.FIELDS, steps.HEAD_SIZE))
+        head = self._state[steps.HEAD]
+        head[steps.EXPLORE] = check_number("explore", explore, 0, 1)
+        head[steps.WINDOW] = check_number("window", window, 1, 1e9)
+        head[steps.CAUTION] = check_number("caution", caution, 0, 100)
+        head[steps.TIMEOUT] = check_number("timeout", timeout, above=True)
+        head[steps.KEY], head[steps.BEST_COST] = stream(settle_seed(seed)).integers(KEYS), 1.0
         for choice in choices:
-            self._seat(choice)
-        head = self._state[core.HEAD]
-        head[core.ENABLED] = len(self._seats)
-        self._settle()
-        self._choose, self._report, self._withdraw = core.entry_points()
+            self._new_member(choice)
+        self._state[steps.HEAD, steps.ENABLED] = len(self._members)
+        self._normalise()
+        self._choose, self._report, self._withdraw = steps.entry_points()
 
     # `choose` and `report` run once a request, so they are written for CPython's fast paths: no helper, no `__init__`
     # for `Ticket`, callables fetched before they are called, and no `with`. Acquiring inside the `try` keeps Ctrl-C
@@ -133,13 +132,13 @@ class Router(Generic[Choice]):
             column = choose(self._state, now)
             if column < 0:
                 raise NoChoiceError("the router has no enabled choice. Add or enable one.")
-            ticket._seat = seat = self._seats[column]
+            ticket._member = member = self._members[column]
         finally:
             try:  # noqa: SIM105
                 lock.release()
             except RuntimeError:  # Ctrl-C came while it was waiting for the lock
                 pass
-        ticket.choice = seat.choice
+        ticket.choice = member.choice
         ticket._router = self
         return ticket
 
@@ -161,7 +160,7 @@ class Router(Generic[Choice]):
             lock.acquire()
             if type(ticket) is not Ticket or ticket._router is not self:
                 raise _refusal(ticket)
-            now, start, column = clock(), ticket._start, ticket._seat.column
+            now, start, column = clock(), ticket._start, ticket._member.column
             ticket._router = None
             if latency is None:
                 latency = now - start if now > start else 0.0
@@ -179,22 +178,22 @@ class Router(Generic[Choice]):
             if type(ticket) is not Ticket or ticket._router is not self:
                 raise _refusal(ticket)
             ticket._router = None
-            if ticket._seat.column >= 0:
-                self._withdraw(self._state, ticket._seat.column, ticket._start)
+            if ticket._member.column >= 0:
+                self._withdraw(self._state, ticket._member.column, ticket._start)
 
     def add(self, choice: Choice) -> None:
         """Add a choice. The next request tries it."""
         with self._lock:
-            self._set_enabled(self._seat(choice), True)
+            self._set_enabled(self._new_member(choice), True)
 
     def remove(self, choice: Choice) -> None:
         """Forget a choice. Reports of its outstanding tickets are accepted and ignored."""
         with self._lock:
-            seat = self._find(choice)
-            self._set_enabled(seat, False)
-            self._swap(seat.column, len(self._seats) - 1)
-            del self._by_choice[self._seats.pop().choice]
-            seat.column = -1
+            member = self._find(choice)
+            self._set_enabled(member, False)
+            self._swap(member.column, len(self._members) - 1)
+            del self._by_choice[self._members.pop().choice]
+            member.column = -1
 
     def disable(self, choice: Choice) -> None:
         """Send a choice nothing until it is enabled, but keep what is known of it."""
@@ -209,18 +208,8 @@ class Router(Generic[Choice]):
     def status(self) -> dict[Choice, ChoiceStatus]:
         """Return what is known of each choice, in the order in which they were added."""
         state, columns = self._snapshot()
-        return {
-            choice: ChoiceStatus(
-                enabled=bool(column < state[core.HEAD, core.ENABLED]),
-                probability=float(state[core.P, column]),
-                latency=float(state[core.LATENCY, column]) if state[core.LOAD, column] else None,
-                failure_rate=round(float(state[core.FAILURE, column]), 12) if state[core.REPORTED, column] else None,
-                in_flight=int(state[core.FLIGHT, column]),
-                chosen=int(state[core.CHOSEN, column]),
-                failed=int(state[core.FAILED, column]),
-            )
-            for choice, column in columns.items()
-        }
+        enabled, known = int(state[steps.HEAD, steps.ENABLED]), state.T.tolist()
+        return {choice: _status(known[column], column < enabled) for choice, column in columns.items()}
 
     def save(self, path: PathLike) -> None:
         """Write all but the requests in flight to JSON, whole or not at all. Choices must be text or integers."""
@@ -247,53 +236,65 @@ class Router(Generic[Choice]):
 
     def _snapshot(self) -> tuple[Floats, dict[Choice, int]]:
         with self._lock:
-            return self._state.copy(), {choice: seat.column for choice, seat in self._by_choice.items()}
+            return self._state.copy(), {choice: member.column for choice, member in self._by_choice.items()}
 
     def _find(self, choice: Choice) -> _Member[Choice]:
         if choice not in self._by_choice:
             raise InputError(f"{choice!r} is not a choice of this router. {suggest(choice, map(str, self._by_choice))}")
         return self._by_choice[choice]
 
-    def _seat(self, choice: Choice) -> _Member[Choice]:
+    def _new_member(self, choice: Choice) -> _Member[Choice]:
         """Give a new choice the last column, disabled."""
         if not isinstance(choice, Hashable):
             raise InputError(f"the choice {choice!r:.40} is not hashable. Use a name for it.")
         if choice in self._by_choice:
             raise InputError(f"{choice!r} is a choice already. Give each choice once.")
-        if (column := len(self._seats)) == MAX_CHOICES:
+        if (column := len(self._members)) == MAX_CHOICES:
             raise InputError(f"a router takes at most {MAX_CHOICES:,} choices.")
         if column == self._state.shape[1]:
             self._state = np.hstack([self._state, np.zeros_like(self._state)])
-        self._state[core.P :, column] = 0.0
-        self._state[[core.MARK, core.EXPIRED], column] = -math.inf
-        self._state[core.PATIENCE, column] = min(1.0, self._state[core.HEAD, core.TIMEOUT])
-        self._seats.append(seat := _Member(choice, column))
-        self._by_choice[choice] = seat
-        return seat
+        self._state[steps.PROBABILITY :, column] = 0.0
+        self._state[[steps.MARK, steps.EXPIRED], column] = -math.inf
+        self._state[steps.PATIENCE, column] = min(steps.FIRST_PATIENCE, self._state[steps.HEAD, steps.TIMEOUT])
+        self._members.append(member := _Member(choice, column))
+        self._by_choice[choice] = member
+        return member
 
-    def _set_enabled(self, seat: _Member[Choice], wanted: bool) -> None:
-        enabled = int(self._state[core.HEAD, core.ENABLED])
-        if wanted != (seat.column < enabled):
-            self._swap(seat.column, enabled if wanted else enabled - 1)
-            self._state[core.P, seat.column] = 1.0 / max(enabled, 1) if wanted else 0.0
-            self._state[core.HEAD, core.ENABLED] += 1 if wanted else -1
-            self._settle()
+    def _set_enabled(self, member: _Member[Choice], wanted: bool) -> None:
+        enabled = int(self._state[steps.HEAD, steps.ENABLED])
+        if wanted != (member.column < enabled):
+            self._swap(member.column, enabled if wanted else enabled - 1)
+            self._state[steps.PROBABILITY, member.column] = 1.0 / max(enabled, 1) if wanted else 0.0
+            self._state[steps.HEAD, steps.ENABLED] += 1 if wanted else -1
+            self._normalise()
 
     def _swap(self, one: int, other: int) -> None:
-        seats = self._seats
-        self._state[core.P :, [one, other]] = self._state[core.P :, [other, one]]
-        seats[one], seats[other] = seats[other], seats[one]
-        seats[one].column, seats[other].column = one, other
+        members = self._members
+        self._state[steps.PROBABILITY :, [one, other]] = self._state[steps.PROBABILITY :, [other, one]]
+        members[one], members[other] = members[other], members[one]
+        members[one].column, members[other].column = one, other
 
-    def _settle(self) -> None:
+    def _normalise(self) -> None:
         """Make the enabled choices' probabilities a distribution again, with none under the floor."""
-        head = self._state[core.HEAD]
-        enabled = int(head[core.ENABLED])
-        head[core.UNTRIED] = np.count_nonzero(self._state[core.CHOSEN, :enabled] == 0)
+        head = self._state[steps.HEAD]
+        enabled = int(head[steps.ENABLED])
+        head[steps.UNTRIED] = np.count_nonzero(self._state[steps.CHOSEN, :enabled] == 0)
         if enabled:
-            p = self._state[core.P, :enabled]
+            p = self._state[steps.PROBABILITY, :enabled]
             shares = p / p.sum() if p.sum() > 1e-100 else 1.0 / enabled
-            p[:] = (1.0 - head[core.EXPLORE]) * shares + head[core.EXPLORE] / enabled
+            p[:] = (1.0 - head[steps.EXPLORE]) * shares + head[steps.EXPLORE] / enabled
+
+
+def _status(known: list[float], enabled: bool) -> ChoiceStatus:
+    return ChoiceStatus(
+        enabled=enabled,
+        probability=known[steps.PROBABILITY],
+        latency=known[steps.LATENCY] if known[steps.LOAD] else None,
+        failure_rate=round(known[steps.FAILURE_RATE], 12) if known[steps.REPORTED] else None,
+        in_flight=int(known[steps.IN_FLIGHT]),
+        chosen=int(known[steps.CHOSEN]),
+        failed=int(known[steps.FAILED]),
+    )
 
 
 def _refusal(ticket: object) -> InputError:

@@ -11,31 +11,9 @@ from lautomata._core.errors import InputError
 from lautomata._core.files import PathLike, read_json, write_text
 from lautomata._core.random import KEYS
 from lautomata._core.schemas import validated
-from lautomata.router import steps as core
+from lautomata.router import steps
 
 FORMAT, VERSION = "lautomata-router", 1
-
-_SETTINGS = {"explore": core.EXPLORE, "window": core.WINDOW, "caution": core.CAUTION, "timeout": core.TIMEOUT}
-_HEAD_COUNTS = {"key": core.KEY, "draws": core.DRAWS, "reports": core.REPORTS}
-_COUNTS = {
-    "seen": core.SEEN,
-    "streak": core.STREAK,
-    "chosen": core.CHOSEN,
-    "reported": core.REPORTED,
-    "failed": core.FAILED,
-}
-_FIGURES = {
-    "probability": core.P,
-    "cost": core.COST,
-    "latency": core.LATENCY,
-    "load": core.LOAD,
-    "failure_rate": core.FAILURE,
-    "load_variance": core.LOAD_VARIANCE,
-    "load_covariance": core.LOAD_COVARIANCE,
-    "parallel": core.PARALLEL,
-    "weight": core.WEIGHT,
-    "patience": core.PATIENCE,
-}
 
 Count = Annotated[int, Field(ge=0, le=KEYS)]
 Size = Annotated[float, Field(ge=0)]
@@ -89,32 +67,42 @@ class SavedRouter(_Strict):
         return sorted(self.choices, key=lambda each: (not each.enabled, each.column))
 
     def fill(self, state: Floats) -> None:
-        head = state[core.HEAD]
-        for name, place in _HEAD_COUNTS.items():
-            head[place] = getattr(self, name)
-        head[core.BEST_COST] = self.best_cost
-        head[core.ENABLED] = sum(each.enabled for each in self.choices)
-        head[core.UNTRIED] = sum(each.enabled and not each.chosen for each in self.choices)
-        for column, each in enumerate(self.by_column()):
-            for name, row in (_COUNTS | _FIGURES).items():
-                state[row, column] = getattr(each, name)
+        head, by_column = state[steps.HEAD], self.by_column()
+        for name in _HEAD_FIELDS:
+            head[_place(name)] = getattr(self, name)
+        head[steps.ENABLED] = sum(each.enabled for each in self.choices)
+        head[steps.UNTRIED] = sum(each.enabled and not each.chosen for each in self.choices)
+        for name in _CHOICE_FIELDS:
+            state[_place(name), : len(self.choices)] = [getattr(each, name) for each in by_column]
+
+
+# The fields that the router's array holds, with their types.
+_HEAD_FIELDS = {"key": int, "draws": int, "reports": int, "best_cost": float}
+_CHOICE_FIELDS: dict[str, Any] = {
+    name: field.annotation
+    for name, field in SavedChoice.model_fields.items()
+    if name not in ("choice", "enabled", "column")
+}
+
+
+def _place(field: str) -> int:
+    """Return where the router's array keeps a field of the file. `steps` names that by the same word in capitals."""
+    return int(getattr(steps, field.upper()))
 
 
 def write_state(path: PathLike, state: Floats, columns: dict[Any, int]) -> None:
     for choice in columns:
         if isinstance(choice, bool) or not isinstance(choice, str | int):
             raise InputError(f"{path}: the choice {choice!r:.40} cannot be saved. Name choices by text or integers.")
-    head = state[core.HEAD]
+    head = state[steps.HEAD]
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "settings": {name: head[place] for name, place in _SETTINGS.items()},
-        **{name: int(head[place]) for name, place in _HEAD_COUNTS.items()},
-        "best_cost": head[core.BEST_COST],
+        "settings": {name: head[_place(name)] for name in SavedSettings.model_fields},
+        **{name: kind(head[_place(name)]) for name, kind in _HEAD_FIELDS.items()},
         "choices": [
-            {"choice": choice, "enabled": bool(column < head[core.ENABLED]), "column": column}
-            | {name: int(state[row, column]) for name, row in _COUNTS.items()}
-            | {name: state[row, column] for name, row in _FIGURES.items()}
+            {"choice": choice, "enabled": bool(column < head[steps.ENABLED]), "column": column}
+            | {name: kind(state[_place(name), column]) for name, kind in _CHOICE_FIELDS.items()}
             for choice, column in columns.items()
         ],
     }
