@@ -63,7 +63,7 @@ def _average_penalty(result: LearningResult) -> Chart:
 
 def _theory(result: LearningResult) -> str:
     predicted = any(each.predicted is not None for each in result.results)
-    return " Dotted lines are theory's long run, which holds as step sizes shrink." * predicted
+    return " Dotted lines are theory's long run, which holds as step sizes shrink." if predicted else ""
 
 
 def _penalties(world: Mapping[str, Any], moments: Any, p: Floats) -> Floats:
@@ -90,8 +90,8 @@ def _action_penalties(result: LearningResult, world: Mapping[str, Any], actions:
     for action, colour in zip(actions, SERIES, strict=False):
         shape = "linear" if driven else "vh"
         line(figure, result.moments, penalties[:, action], f"action {action + 1}", colour, line_shape=shape)
-    caption = "Worked out from the mean probabilities." * driven
-    return Chart("penalties", "Each action's penalty" + f" under {first.rule}" * driven, figure, caption, wide=False)
+    title = f"Each action's penalty under {first.rule}" if driven else "Each action's penalty"
+    return Chart("penalties", title, figure, "Worked out from the mean probabilities." if driven else "", wide=False)
 
 
 def _equilibria(result: LearningResult, world: Mapping[str, Any], *, rates: bool) -> Chart:
@@ -118,7 +118,8 @@ def _equilibria(result: LearningResult, world: Mapping[str, Any], *, rates: bool
         heights = [curve(action, end) for action, end in zip(actions, ends, strict=True)]
         line(figure, ends, heights, each.rule, colour, mode="markers", marker_size=9)
     caption = f"With small steps, {rule} makes these equal. Dots show where each rule ended, on average."
-    caption += " A rate is a penalty times its action's probability." * rates
+    if rates:
+        caption += " A rate is a penalty times its action's probability."
     title = "Penalty rates against p" if rates else "Penalties against p"
     return Chart("rates-against-p" if rates else "penalties-against-p", title, figure, caption, wide=False)
 

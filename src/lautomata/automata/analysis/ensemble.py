@@ -107,7 +107,7 @@ def _run_batch(
             _check_distributions(plan, p)
             sums.append(p.sum(axis=0))
             squares.append((p * p).sum(axis=0))
-    penalties = state[:, : actions * environment.shows_penalties].copy()
+    penalties = state[:, : actions if environment.shows_penalties else 0].copy()
     by_moment = (np.array([each]) for each in (sums, squares, paid[:-1]))
     return Runs(counts, responses, converged, adjusted, p, penalties, *by_moment)
 

@@ -87,7 +87,8 @@ def scheduled(
     """Each row of `penalties` holds for `phase` steps (one length, or one each). The last stays, or they `repeat`."""
     table = check_numbers("penalties", penalties, dimensions=2)
     lengths = [check_count("phase", length, 1, 10**15) for length in np.atleast_1d(phase)]
-    lengths *= len(table) if len(lengths) == 1 else 1
+    if len(lengths) == 1:
+        lengths *= len(table)
     if len(lengths) != len(table):
         raise InputError(
             f"there are {len(lengths)} phase lengths for {len(table)} sets of penalties. Give one, or one each."

@@ -6,7 +6,7 @@ that changes the probabilities `p` in place, after `action` drew the response `b
 `uniform` is a fresh random number in [0, 1), `parameters` is `Rule.parameters`, and `memory` is this automaton's own
 `Rule.memory_size(len(p))` floats, zero at the start. The next action is always drawn from `p`.
 
-Compiled loops take `rule.update` through `_compile.specialise`. Where only some actions are available, a rule that is
+Compiled loops take `rule.update` through `specialise`. Where only some actions are available, a rule that is
 `memoryless` can update what `moves.restrict` packs; any rule can update the whole of `p` after a restricted draw.
 """
 
@@ -91,31 +91,30 @@ class Family(NamedTuple):
     memory: int = 0
 
 
-_A, _AB, _PURSUIT = ("a", "floor"), ("a", "b", "floor"), ("a", "floor", "tries", "forget")
-_DISCRETE_ON_REWARD = updates.DISCRETE | updates.ON_REWARD
+_A, _AB = ("a", "floor"), ("a", "b", "floor")
+_classic = partial(Family, update=updates.classic, options=("depth",), memory=1)
+_pursuit = partial(Family, update=updates.pursuit, options=("a", "floor", "tries", "forget"), memory=2)
 
 RULES: Mapping[str, Family] = MappingProxyType(
     {
         "lri": Family("linear reward-inaction", updates.reward_penalty, _A),
         "lrp": Family("linear reward-penalty", updates.reward_penalty, _AB, 1.0),
-        "lrp-thesis": Family("linear reward-penalty, the thesis's step", updates.reward_penalty, _AB, 1.0, 1),
+        "lrp-thesis": Family("linear reward-penalty, the thesis's step", updates.reward_penalty, _AB, 1.0, variant=1),
         "lrep": Family("linear reward-epsilon-penalty", updates.reward_penalty, _AB, 0.1),
         "lip": Family("linear inaction-penalty", updates.reward_penalty, ("b", "floor"), 1.0),
         "lrr": Family("linear reward-reward", updates.reward_reward, _AB, 0.5),
         "lpp": Family("linear penalty-penalty", updates.penalty_penalty, _AB, 2.0),
         "nonlinear": Family("nonlinear reward-penalty", updates.nonlinear, _AB, 1.0),
-        "hybrid": Family("linear reward, nonlinear penalty", updates.nonlinear, _AB, 1.0, 1),
+        "hybrid": Family("linear reward, nonlinear penalty", updates.nonlinear, _AB, 1.0, variant=1),
         "dlri": Family("discretised reward-inaction", updates.discretised, _A),
-        "pursuit": Family("continuous pursuit", updates.pursuit, _PURSUIT, 0, 0, 2),
-        "pursuit-ri": Family("continuous pursuit, on reward only", updates.pursuit, _PURSUIT, 0, updates.ON_REWARD, 2),
-        "dpursuit": Family("discretised pursuit", updates.pursuit, _PURSUIT, 0, updates.DISCRETE, 2),
-        "dpursuit-ri": Family(
-            "discretised pursuit, on reward only", updates.pursuit, _PURSUIT, 0, _DISCRETE_ON_REWARD, 2
-        ),
+        "pursuit": _pursuit("continuous pursuit"),
+        "pursuit-ri": _pursuit("continuous pursuit, on reward only", variant=updates.ON_REWARD),
+        "dpursuit": _pursuit("discretised pursuit", variant=updates.DISCRETE),
+        "dpursuit-ri": _pursuit("discretised pursuit, on reward only", variant=updates.DISCRETE | updates.ON_REWARD),
         "bayes": Family("Bayesian (Thompson sampling)", updates.bayesian, ("forget",), memory=2),
-        "tsetlin": Family("Tsetlin's machine", updates.classic, ("depth",), 0, updates.TSETLIN, 1),
-        "krinsky": Family("Krinsky's machine", updates.classic, ("depth",), 0, updates.KRINSKY, 1),
-        "krylov": Family("Krylov's machine", updates.classic, ("depth",), 0, updates.KRYLOV, 1),
+        "tsetlin": _classic("Tsetlin's machine", variant=updates.TSETLIN),
+        "krinsky": _classic("Krinsky's machine", variant=updates.KRINSKY),
+        "krylov": _classic("Krylov's machine", variant=updates.KRYLOV),
     }
 )
 

@@ -1,4 +1,4 @@
-"""The compiled step of each built-in rule. `rules` describes the signature that they share, and fills `parameters`."""
+"""The compiled step of each built-in rule. `rule` describes the signature that they share, and fills `parameters`."""
 
 from lautomata._core.compiling import Floats, inlined, kernel
 from lautomata._core.random import key_from, odds_at, uniform_at
@@ -17,21 +17,18 @@ LEAST_FLOOR = 1e-200
 def reward_penalty(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """R(a) on a reward and P(b) on a penalty, or with VARIANT the thesis's penalty step."""
     linear(p, action, beta, parameters[A], parameters[B], parameters[FLOOR], parameters[VARIANT] > 0.0)
-    _mend(p, action)
 
 
 @kernel(inline=True)
 def reward_reward(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """R(a) on a reward and R(b) on a penalty."""
     reward(p, action, parameters[A] * (1.0 - beta) + parameters[B] * beta, parameters[FLOOR])
-    _mend(p, action)
 
 
 @kernel(inline=True)
 def penalty_penalty(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """P(a) on a reward and P(b) on a penalty."""
     linear(p, action, 1.0, 0.0, parameters[A] * (1.0 - beta) + parameters[B] * beta, parameters[FLOOR], False)
-    _mend(p, action)
 
 
 @kernel(inline=True)
@@ -39,7 +36,6 @@ def nonlinear(p: Floats, action: int, beta: float, uniform: float, parameters: F
     """R(a p_i) on a reward, or with VARIANT the hybrid's R(a), and R(-b p_i) on a penalty."""
     gain = parameters[A] if parameters[VARIANT] > 0.0 else parameters[A] * p[action]
     reward(p, action, gain * (1.0 - beta) - parameters[B] * p[action] * beta, parameters[FLOOR])
-    _mend(p, action)
 
 
 @kernel(inline=True)
@@ -117,10 +113,3 @@ def _discrete_reward(p: Floats, action: int, step: float, floor: float) -> None:
 def _commit(p: Floats, action: int) -> None:
     for other in range(len(p)):
         p[other] = 1.0 if other == action else 0.0
-
-
-@inlined
-def _mend(p: Floats, action: int) -> None:
-    # The action takes the rounding error of the sum, which may be more than it holds.
-    if p[action] < 0.0:
-        p[action] = 0.0
