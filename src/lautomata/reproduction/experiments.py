@@ -1,4 +1,4 @@
-"""The thesis's experiments, each with theory beside measurement. To add one, add a function to `EXPERIMENTS`."""
+"""The thesis's experiments, each with theory beside measurement. Each is a function of the seed and the cores."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -36,10 +36,6 @@ class Finding:
     @property
     def holds(self) -> bool:
         return abs(self.measured.mean - self.expected) <= self.tolerance
-
-
-Experiment = Callable[[int, int | None], Finding]
-"""A function of the seed and the number of cores."""
 
 
 def _model_a(
@@ -148,8 +144,8 @@ def _two_queues(seed: int, jobs: int | None) -> Finding:
     return Finding(title, "delay", theory, theory, 0.03, learned.delay, beside, history, limits)
 
 
-# These runs are too short to reach their limits, so `expected` comes from an independent simulation of the same length.
-EXPERIMENTS: dict[str, Experiment] = {
+# The first four are too short to reach their limits. tests/reproduction/test_expected.py simulates their `expected`.
+EXPERIMENTS: dict[str, Callable[[int, int | None], Finding]] = {
     "1a": partial(_model_a, (0.0044, 0.0012), (0.0004, 0.0004), 0.251),
     "1b": partial(_model_a, (0.0004, 0.0004), (0.0012, 0.0044), 0.253),
     "2": partial(_model_b, "lri", "L_R-I, Model B", 0.810, 0.01),
