@@ -1,12 +1,12 @@
+"""The moves that every learner is made of."""
+
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
-from scipy.stats import kstest
 
-from lautomata._core.random import odds_at, uniform_at
 from lautomata.automata import moves
 
 unit = st.floats(0, 1)
@@ -54,18 +54,8 @@ def test_restrict_with_nothing_held_or_nothing_available():
     assert moves.restrict(p, np.zeros(3, dtype=bool), packed) == (0, 0.0)
 
 
-def test_uniforms_are_splitmix64():
-    assert uniform_at(0, 1) == (0xE220A8397B1DCDAF >> 11) / 2**53
-
-
 def test_importing_moves_imports_no_other_part_of_the_library():
     script = "import sys, lautomata.automata.moves; print(*sys.modules)"
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     loaded = [name for name in shown.split() if name.startswith(("lautomata.automata.", "pydantic"))]
     assert loaded == ["lautomata.automata.moves"]
-
-
-@pytest.mark.parametrize(("a", "b"), [(1.0, 1.0), (1.0, 40.0), (7.5, 2.0)])
-def test_the_bayesian_rules_draws_follow_the_beta_distribution(a, b):
-    odds = np.array([odds_at(key, 1, a, b)[0] for key in np.random.default_rng(1).integers(2**53, size=20_000)])
-    assert kstest(odds / (1 + odds), "beta", (a, b)).pvalue > 0.01

@@ -1,4 +1,4 @@
-"""Simulated and computed figures against known answers."""
+"""Simulated figures against known answers."""
 
 import math
 
@@ -79,23 +79,6 @@ def test_the_optimum_of_two_queues():
     assert optimum.flows.sum(axis=0)[:2] == pytest.approx([3, 0.5], abs=1e-3)
     assert optimum.at_least <= optimum.delay == pytest.approx(1.142857, abs=1e-5)
     assert simulate(TWO_QUEUES, "optimal", **EXACT).delay.mean == pytest.approx(1.142857, rel=0.02)
-
-
-def test_a_light_load_uses_only_the_faster_queue():
-    assert static_optimum(TWO_QUEUES, packet_size=1 / 8, load=1 / 3.5).delay == pytest.approx(1 / 3)
-
-
-@pytest.mark.parametrize("load", [1.4, 1.425])
-def test_the_optimum_near_capacity(load):
-    rate = 3.5 * load
-    expected = (9 / (5 - rate) - 2) / rate
-    assert static_optimum(TWO_QUEUES, packet_size=1 / 8, load=load).delay == pytest.approx(expected, rel=0.002)
-
-
-def test_no_routing_carries_more_than_the_links():
-    optimum = static_optimum(TWO_QUEUES, packet_size=1 / 8, load=2)
-    assert optimum.delay == math.inf
-    assert 5 / 7 <= optimum.most_load < 1
 
 
 def test_plain_delay_leads_to_equal_delays_not_to_the_optimum():

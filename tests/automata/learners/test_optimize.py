@@ -53,5 +53,5 @@ def test_bad_input_is_refused(function, bounds, message):
 
 
 def test_the_example_finds_the_gain_that_matches_the_model():
-    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "tune_controller.py"))
+    example = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "tune_controller.py"))
     assert example["tune"]() == pytest.approx(15, abs=0.5)

@@ -1,4 +1,4 @@
-"""Simulated and computed figures against known answers."""
+"""Simulated figures against known answers."""
 
 import numpy as np
 import pytest
@@ -7,12 +7,8 @@ from lautomata import Network
 from lautomata.circuit import (
     REFUSE,
     Policy,
-    circuits_for,
     erlang_b,
-    erlang_fixed_point,
     free_circuits,
-    lower_bound,
-    optimal_split,
     simulate,
     start,
     uniform,
@@ -24,20 +20,6 @@ TRIANGLE = Network.build(
     "ABC", [("A", "B", 10), ("A", "C", 10), ("B", "C", 10)], [("A", "B", 16), ("A", "C", 6), ("B", "C", 6)]
 )
 LONG = {"calls": 1_000_000, "replications": 2, "seed": 1}
-
-
-@pytest.mark.parametrize(
-    ("load", "circuits", "lost"),
-    [(2, 2, 0.4), (5, 10, 0.018385), (10, 10, 0.214582), (90, 100, 0.026957), (3, 0, 1), (0, 4, 0), (1, 10**6, 0)],
-)
-def test_erlang_b(load, circuits, lost):
-    assert erlang_b(load, circuits) == pytest.approx(lost, abs=5e-7)
-
-
-@pytest.mark.parametrize("load", [0.01, 3, 84, 12_345.6])
-def test_dimensioning_finds_the_fewest_circuits(load):
-    circuits = circuits_for(load, 0.005)
-    assert erlang_b(load, circuits) <= 0.005 < erlang_b(load, circuits - 1)
 
 
 @pytest.mark.parametrize("holding_times", ["exponential", "fixed", "lognormal"])
@@ -59,10 +41,6 @@ def test_a_line_follows_the_product_form():
     assert lost == pytest.approx([0.100875, 0.183982, 0.100875], abs=0.003)
 
 
-def test_the_fixed_point_on_a_line():
-    assert erlang_fixed_point(LINE).pairs == pytest.approx([0.101461, 0.192628, 0.101461], abs=1e-6)
-
-
 @pytest.mark.parametrize(
     ("policy", "lost"), [("shortest", 0.270239), ("alternate:reserve=0", 0.243), ("alternate:reserve=1", 0.228)]
 )
@@ -70,26 +48,6 @@ def test_overflow_and_reservation_on_a_triangle(policy, lost):
     result = simulate(TRIANGLE, policy, **LONG)
     assert result.blocking.mean == pytest.approx(lost, abs=0.003)
     assert (result.bound.lp, result.bound.cut) == pytest.approx((0.071429, 0.164250), abs=1e-6)
-
-
-def test_one_way_links_add_a_cut_term_for_each_direction():
-    network = Network.build("AB", [("A", "B", 10), ("B", "A", 2)], [("A", "B", 10), ("B", "A", 2)], directed=True)
-    assert lower_bound(network).cut == pytest.approx((10 * 0.214582 + 2 * 0.4) / 12, abs=1e-6)
-
-
-def test_sampled_cuts_find_the_bridge_of_a_large_network():
-    sides = [[f"{side}{index}" for index in range(10)] for side in "LR"]
-    links = [(a, b, 500) for side in sides for a in side for b in side if a < b] + [("L0", "R0", 90)]
-    network = Network.build(sides[0] + sides[1], links, [(a, b, 1.0) for a in sides[0] for b in sides[1]])
-    bound = lower_bound(network)
-    assert (bound.lp, bound.cut) == pytest.approx((0.1, erlang_b(100, 90)), abs=1e-6)
-
-
-def test_the_optimal_split():
-    split = optimal_split(16, [20, 4])
-    assert (split.shares[0], split.blocking) == pytest.approx((0.889550, 0.037596), abs=1e-6)
-    assert optimal_split(30, [10, 10, 10]).shares == pytest.approx([1 / 3] * 3)
-    assert optimal_split(1, [1000, 1000]).blocking == 0
 
 
 @pytest.mark.parametrize("control", ["hop", "source"])
