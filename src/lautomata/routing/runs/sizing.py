@@ -41,8 +41,13 @@ def first_sizes(plan: RunPlan, contenders: Mapping[str, Contender]) -> Sizes:
         return {name: contender.relaxation(conditions) for name, contender in contenders.items()}
 
     opening = expected(-1.0)
+    suspects = frozenset(name for name, contender in contenders.items() if contender.unpredictable)
+    # A learner may hardly move at first, which a test for drift would take for a steady state.
     warmups = {
-        name: _warmup_for(plan, unmet_needs(plan, each, plan.warmup), plan.warmup) for name, each in opening.items()
+        name: _warmup_for(
+            plan, [*unmet_needs(plan, each, plan.warmup), plan.pace.enough * (name in suspects)], plan.warmup
+        )
+        for name, each in opening.items()
     }
     factors = [_measuring_factor(plan, each) for each in opening.values()]
     for span in _stretchable(plan):
@@ -51,7 +56,6 @@ def first_sizes(plan: RunPlan, contenders: Mapping[str, Contender]) -> Sizes:
             for each in expected(plan.spans[span][0]).values()
             for need in each.for_a_level
         ]
-    suspects = frozenset(name for name, contender in contenders.items() if contender.unpredictable)
     return Sizes(_lengthened(plan, factors), warmups, suspects)
 
 
