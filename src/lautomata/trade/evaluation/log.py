@@ -9,6 +9,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, BinaryIO
 
+from filelock import lock_descriptor
+
 from lautomata._core.errors import InputError, located
 from lautomata._core.files import PathLike, parse_json, write_text
 from lautomata._core.records import ClosedRecord
@@ -84,16 +86,11 @@ class Log:
             file = Path(self.path).open("a+b")  # noqa: SIM115 (it lives as long as the search)
         except OSError as error:
             raise InputError(f"cannot be opened: {error.strerror}.") from None
-        if sys.platform != "win32":
-            import fcntl
-
-            with suppress(BlockingIOError):
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                if os.fstat(file.fileno()).st_nlink:  # else the other search has just replaced it
-                    return file
-            file.close()
-            raise InputError("another search is writing this log. Wait for it, or name another file.")
-        return file
+        # The log itself is locked, so no other file is left beside it. One without links has just been replaced.
+        if lock_descriptor(file.fileno(), blocking=False) and os.fstat(file.fileno()).st_nlink:
+            return file
+        file.close()
+        raise InputError("another search is writing this log. Wait for it, or name another file.")
 
     def _read(self) -> None:
         """Load the entries, and cut off a line that a crash left unfinished."""
@@ -110,9 +107,8 @@ class Log:
                 try:
                     self.entries[number] = parse_json(line)
                 except InputError:
-                    raise InputError(
-                        f"line {number}: is damaged. Remove it, and that design is scored again."
-                    ) from None
+                    remedy = "Remove it, and that design is scored again."
+                    raise InputError(f"line {number}: is damaged. {remedy}") from None
         self._file.truncate(whole)
 
     def _append(self, entry: Mapping[str, Any]) -> None:
