@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from lautomata._core.files import PathLike, csv_text, write_text
 from lautomata._core.summary import Reportable, Summary, Table, plain
 from lautomata._core.wording import counted
 from lautomata.mapping.result import Slot
-from lautomata.trade.evaluation.degrading import Loss, losses
+from lautomata.trade.evaluation.degrading import Loss, find_losses
 from lautomata.trade.evaluation.scheduler import Platform
 from lautomata.trade.model.catalogue import NONE
 from lautomata.trade.model.goals import Figures
@@ -37,13 +37,6 @@ class Design:
         return [f"{slot}={name}" for slot, name in self.design.items() if name != NONE]
 
 
-class Closeup(NamedTuple):
-    """The design with this `number`, and what it loses when each component fails."""
-
-    number: int
-    losses: tuple[Loss, ...]
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class TradeResult(Reportable):
     """The front, in order of the first objective. A design's number is its position in `front`, from 0."""
@@ -59,7 +52,9 @@ class TradeResult(Reportable):
     """Each design whose evaluation failed, with the reason."""
     settings: Mapping[str, Any]
     notes: tuple[str, ...] = ()
-    closeup: Closeup | None = None
+    selected: int | None = None
+    """The number of a design whose schedule is shown, with its `losses` when each component fails."""
+    losses: tuple[Loss, ...] = ()
 
     @property
     def feasible(self) -> bool:
@@ -87,12 +82,12 @@ class TradeResult(Reportable):
         design = self._design(number)
         if design.platform is None:
             raise InputError("failures are judged by scheduling again, so they need a task graph.")
-        return losses(self.problem, design.design, design.platform, iterations, self.settings["seed"], jobs)
+        return find_losses(self.problem, design.design, design.platform, iterations, self.settings["seed"], jobs)
 
     def with_closeup(self, number: int, *, jobs: int | None = None) -> "TradeResult":
         """Return this result with one design's schedule and degradation in its summary."""
         found = self.degradation(number, jobs=jobs)
-        return replace(self, closeup=Closeup(number, found), settings={**self.settings, "design": number})
+        return replace(self, selected=number, losses=found, settings={**self.settings, "design": number})
 
     def write_csv(self, path: PathLike) -> None:
         """Write the front, one row for each design."""
@@ -107,7 +102,7 @@ class TradeResult(Reportable):
             "recommended": self.recommended,
             "usage": self.usage,
             "failures": [{"design": design, "error": error} for design, error in self.failures],
-            "degradation": self.closeup and [loss._asdict() for loss in self.closeup.losses],
+            "degradation": None if self.selected is None else [loss._asdict() for loss in self.losses],
             "settings": self.settings,
             "notes": self.notes,
         }
@@ -119,8 +114,8 @@ class TradeResult(Reportable):
 
     def summary(self) -> Summary:
         tables = [self._front_table(), self._usage_table()] if self.front else [self._nearest_table()]
-        if self.closeup:
-            tables += self._closeup_tables(*self.closeup)
+        if self.selected is not None:
+            tables += [self._schedule_table(self.selected), self._degradation_table(self.selected)]
         return Summary(self._finding(), tables, self.notes)
 
     def heading(self) -> str:
@@ -132,7 +127,7 @@ class TradeResult(Reportable):
 
     def details(self) -> list[Table]:
         rows = [(" ".join(map("=".join, design.items())), why) for design, why in self.failures[: 5 * _ROWS_SHOWN]]
-        return [Table("Failed evaluations", ("design", "reason"), rows, labels=2)] * bool(rows)
+        return [Table("Failed evaluations", ("design", "reason"), rows, labels=2)] if rows else []
 
     def _design(self, number: int) -> Design:
         if not self.front:
@@ -164,14 +159,10 @@ class TradeResult(Reportable):
     def _front_table(self) -> Table:
         shown = set(np.linspace(0, len(self.front) - 1, _ROWS_SHOWN).round().astype(int).tolist())
         shown |= {self.recommended or 0}
-        title = f"Front of {self.problem.name}" + f" ({len(shown)} of {len(self.front)} designs)" * (
-            len(shown) < len(self.front)
-        )
-        title += f", seed {self.settings['seed']}"
-        rows = [
-            (f"{at}{' *' * (at == self.recommended)}", " ".join(self.front[at].parts), *self._cells(self.front[at]))
-            for at in sorted(shown)
-        ]
+        part = f" ({len(shown)} of {len(self.front)} designs)" if len(shown) < len(self.front) else ""
+        title = f"Front of {self.problem.name}{part}, seed {self.settings['seed']}"
+        labels = {at: f"{at} *" if at == self.recommended else str(at) for at in sorted(shown)}
+        rows = [(label, " ".join(self.front[at].parts), *self._cells(self.front[at])) for at, label in labels.items()]
         return Table(title, ("design", "parts", *self.problem.goals.metrics), rows, labels=2)
 
     def _usage_table(self) -> Table:
@@ -185,20 +176,16 @@ class TradeResult(Reportable):
         rows = [(" ".join(d.parts) or NONE, "; ".join(d.violations), *self._cells(d)) for d in self.nearest]
         return Table("Nearest designs", ("parts", "breaks", *self.problem.goals.metrics), rows, labels=2)
 
-    def _closeup_tables(self, number: int, found: Sequence[Loss]) -> list[Table]:
-        before, slots = self.front[number].metrics["makespan"], self.schedule(number)
-        schedule = [(s.task, s.machine, f"{s.start:.6g}", f"{s.end:.6g}") for s in slots[: 3 * _ROWS_SHOWN]]
-        rows = [
-            (loss.slot, loss.component, "; ".join(loss.violations) or "-", *_change(loss.metrics, before))
-            for loss in found
-        ]
-        cut = f" (the first {len(schedule)} tasks)" * (len(schedule) < len(slots))
-        return [
-            Table(f"Schedule of design {number}{cut}", Slot._fields, schedule, labels=2),
-            Table(
-                f"Design {number} when a part fails", ("slot", "part", "breaks", "makespan", "change"), rows, labels=3
-            ),
-        ]
+    def _schedule_table(self, number: int) -> Table:
+        slots = self.schedule(number)
+        rows = [(s.task, s.machine, f"{s.start:.6g}", f"{s.end:.6g}") for s in slots[: 3 * _ROWS_SHOWN]]
+        part = f" (the first {len(rows)} tasks)" if len(rows) < len(slots) else ""
+        return Table(f"Schedule of design {number}{part}", Slot._fields, rows, labels=2)
+
+    def _degradation_table(self, number: int) -> Table:
+        before, header = self.front[number].metrics["makespan"], ("slot", "part", "breaks", "makespan", "change")
+        rows = [(slot, part, "; ".join(why) or "-", *_change(after, before)) for slot, part, after, why in self.losses]
+        return Table(f"Design {number} when a part fails", header, rows, labels=3)
 
     def _finding(self) -> str:
         goals, tried = self.problem.goals, counted(self.evaluations, "evaluation")

@@ -24,9 +24,8 @@ from lautomata.trade.options import BATCH, EVALUATIONS, Evaluator, TradeOptions
 from lautomata.trade.result import TradeResult
 from lautomata.trade.solvers.baselines import Exhaustive
 from lautomata.trade.solvers.searching import Outcome, Search, read_answer
+from lautomata.trade.solvers.tuned import RESERVE, RESERVE_SECONDS
 
-_RESERVE, _RESERVE_SECONDS = 0.3, 20.0
-"""The share of the time that is kept for improving schedules, and the most that this comes to."""
 _FAILURES_AT_FIRST = 50
 
 
@@ -52,11 +51,8 @@ def solve(problem: TradeProblem, options: TradeOptions) -> TradeResult:
     evaluations, time, iterations = options.evaluations, options.time, options.iterations
     if evaluations is None and time is None and options.solver != "exhaustive":
         evaluations = EVALUATIONS
-    batched, batch, workers = (
-        evaluator is not None and options.solver != "slides",
-        options.batch or BATCH,
-        count_jobs(jobs),
-    )
+    batch, workers = options.batch or BATCH, count_jobs(jobs)
+    batched = evaluator is not None and options.solver != "slides"
     with ExitStack() as stack:
         search = stack.enter_context(new_search(problem, options))
         problem = search.problem
@@ -67,7 +63,7 @@ def solve(problem: TradeProblem, options: TradeOptions) -> TradeResult:
                 executor = stack.enter_context(ThreadPoolExecutor(workers))
         if time is not None:
             _load_kernels(problem)
-        share = 1 - min(_RESERVE, _RESERVE_SECONDS / (time or 1)) if problem.tasks and iterations != 0 else 1.0
+        share = 1 - min(RESERVE, RESERVE_SECONDS / (time or 1)) if problem.tasks and iterations != 0 else 1.0
         counted_out = time is None
         began, told = perf_counter(), progress or (lambda done: None)
         run = _EvaluationLoop(search, evaluator, executor, batch if batched else 1)

@@ -25,7 +25,7 @@ class Loss(NamedTuple):
     violations: tuple[str, ...]
 
 
-def losses(
+def find_losses(
     problem: TradeProblem, design: Mapping[str, str], platform: Platform, iterations: int, seed: int, jobs: int | None
 ) -> tuple[Loss, ...]:
     """Remap without each component in turn. What needs the component fails with it."""

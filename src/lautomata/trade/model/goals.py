@@ -1,7 +1,7 @@
 """What a trade is to achieve: objectives, hard limits and weights."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -62,10 +62,6 @@ class Goals:
         if weights and not any(weights.values()):
             raise InputError("all weights are 0. Give an objective a weight above 0.")
         return cls(minimize, maximize, upper, lower, weights)
-
-    def check_names(self, known: Collection[str]) -> None:
-        for name in self.metrics:
-            check_name("objective" if name in self.objectives else "metric", name, known)
 
     @cached_property
     def objectives(self) -> tuple[str, ...]:

@@ -103,7 +103,8 @@ class TradeProblem:
         known = [*self.attributes, *(SCHEDULE_METRICS if self.tasks else ()), *self.own]
         if len(set(known)) < len(known):
             raise InputError(f'two metrics are called "{max(known, key=known.count)}". Give yours another name.')
-        goals.check_names(known)
+        for name in goals.metrics:
+            check_name("objective" if name in goals.objectives else "metric", name, known)
         used = [name for name in goals.metrics if name in self.attributes]
         if self.tasks:
             used += self._inputs_of(goals, self.tasks)

@@ -42,21 +42,21 @@ class Space:
             for key in problem.attributes
         }
         self._ruled = any(part.needs or part.excludes for part in problem.components.values())
-        numbers: dict[tuple[str | None, str], int] = {}
+        numbers: dict[tuple[str, str], int] = {}
         self.codes = [
             [numbers.setdefault((group, name), len(numbers)) for name in names]
             for group, names in zip(_groups(problem, evaluated), self.options, strict=True)
         ]
         """By slot and choice. The same choice in interchangeable slots has the same code."""
-        self.marks = np.zeros((len(self.slots), self.counts.max()), dtype=np.int64)
-        """A random number for each code. A key is their sum modulo 2**62, which no order changes."""
+        self.hashes = np.zeros((len(self.slots), self.counts.max()), dtype=np.int64)
+        """A random number for each code, as in Zobrist hashing. A key is their sum modulo 2**62, in any order."""
         drawn = stream(0).integers(2**62, size=len(numbers))
-        for row, codes in zip(self.marks, self.codes, strict=True):
+        for row, codes in zip(self.hashes, self.codes, strict=True):
             row[: len(codes)] = drawn[codes]
-        self._marks: list[list[int]] = self.marks.tolist()
+        self._hashes: list[list[int]] = self.hashes.tolist()
 
     def key(self, choices: Choices) -> int:
-        return sum(map(list.__getitem__, self._marks, choices)) % 2**62
+        return sum(map(list.__getitem__, self._hashes, choices)) % 2**62
 
     def named(self, choices: Choices) -> dict[str, str]:
         return {slot: names[at] for slot, names, at in zip(self.slots, self.options, choices, strict=True)}
@@ -91,19 +91,13 @@ class Space:
                 yield choices
                 continue
             for at in reversed(range(len(self.options[slot]))):
-                if (state := (slot, total + self._marks[slot][at])) not in reached:
+                if (state := (slot, total + self._hashes[slot][at])) not in reached:
                     reached.add(state)
                     waiting.append(((*choices, at), state[1]))
 
 
-def _groups(problem: TradeProblem, evaluated: bool) -> list[str | None]:
+def _groups(problem: TradeProblem, evaluated: bool) -> list[str]:
     named = {slot for task in (problem.tasks.tasks if problem.tasks else ()) for slot in (task.pin, *task.barred)}
     declared = {slot: f"group {at}" for at, group in enumerate(problem.interchangeable) for slot in group}
-    return [
-        f"slot {slot}"
-        if slot in named or (evaluated and slot not in declared)
-        else declared[slot]
-        if evaluated
-        else None
-        for slot in problem.slots
-    ]
+    groups = declared if evaluated else dict.fromkeys(problem.slots, "all")
+    return [groups[slot] if slot in groups and slot not in named else f"slot {slot}" for slot in problem.slots]

@@ -14,19 +14,10 @@ from lautomata.mapping.solvers.trajectory import shorten
 from lautomata.trade.evaluation.scheduler import Platform, Scheduler
 from lautomata.trade.model.goals import Goals
 from lautomata.trade.model.space import Scored
+from lautomata.trade.solvers import tuned
 from lautomata.trade.solvers.archive import Archive, undominated
 
 Rescore = Callable[[Scored, Platform], Scored]
-_ROUNDS = ((0.02, 0.15), (0.0, 0.03))
-"""For each round: the gains hoped for in an objective and against a limit."""
-_TURNS = 1.7
-"""About how many turns both rounds have, for each design of the first."""
-_SAMPLE, _TRIAL_SHARE = 8, 0.03
-"""The designs on which the pace is measured, and about the share of the time that this may take."""
-_WORK = 20_000_000
-"""About how many tasks are placed in all, if no budget is given."""
-_MOST_DESIGNS = 500
-_FEWEST, _MOST_ITERATIONS = 18, 20_000
 NEAREST = 5
 
 
@@ -46,16 +37,17 @@ class Improver:
         """Give each design the budget's iterations in each round, until time is up or the `most` have had them."""
         until, steps = perf_counter() + (math.inf if budget.time is None else budget.time), budget.iterations
         if budget.time is not None:
-            steps = min(self._steps_within(budget.time, seed, jobs), steps or _MOST_ITERATIONS)
+            steps = min(self._steps_within(budget.time, seed, jobs), steps or tuned.MOST_TIMED_STEPS)
         self.settings = {"iterations": steps}
-        for done, (gain, reach) in enumerate(_ROUNDS):
-            chosen = self._promising(gain, reach)
-            usual = min(max(_WORK // (len(_ROUNDS) * (len(chosen) or 1) * self._scheduler.size), _FEWEST), 2_000)
+        for done, (gain, limit_gain) in enumerate(tuned.ROUNDS):
+            chosen = self._promising(gain, limit_gain)
+            usual = tuned.PLACEMENTS // (len(tuned.ROUNDS) * (len(chosen) or 1) * self._scheduler.size)
+            usual = min(max(usual, tuned.LEAST_STEPS), tuned.MOST_DEFAULT_STEPS)
             if not self._round(chosen, steps or usual, until, most, seed + done, jobs):
                 self.settings["improvements"] = self._begun
                 return
             if progress:
-                progress((done + 1) / len(_ROUNDS))
+                progress((done + 1) / len(tuned.ROUNDS))
 
     def _round(
         self, chosen: list[int], steps: int, until: float, most: int | None, seed: int, jobs: int | None
@@ -75,21 +67,21 @@ class Improver:
 
     def _steps_within(self, time: float, seed: int, jobs: int | None) -> int:
         """Return the iterations for each design that about fill the time, by two trials on a few designs."""
-        chosen = self._promising(*_ROUNDS[0])
-        sample = chosen[:: max(1, len(chosen) // max(_SAMPLE, count_jobs(jobs)))]
+        chosen, least = self._promising(*tuned.ROUNDS[0]), tuned.LEAST_STEPS
+        sample = chosen[:: max(1, len(chosen) // max(tuned.SAMPLE, count_jobs(jobs)))]
 
         def trial(steps: int) -> float:
             began = perf_counter()
             run_all(lambda number, _: self._improved(number, steps, seed), sample, jobs)
             return max(perf_counter() - began, 1e-9)
 
-        allowed, short = time * len(sample) / (_TURNS * len(chosen) + len(sample) or 1), trial(_FEWEST)
+        allowed, short = time * len(sample) / (tuned.TURNS * len(chosen) + len(sample) or 1), trial(least)
         if short >= allowed:
-            return _FEWEST
-        steps = min(int(_FEWEST * min(max(_TRIAL_SHARE * time / short, 4), 100)), _MOST_ITERATIONS)
+            return least
+        steps = min(int(least * min(max(tuned.TRIAL_SHARE * time / short, 4), 100)), tuned.MOST_TIMED_STEPS)
         long = trial(steps)
-        each = max(long - short, long / 4) / (steps - _FEWEST)  # the difference leaves out the set-up, but is noisy
-        return max(_FEWEST, steps + int((allowed - long) / each))
+        each = max(long - short, long / 4) / (steps - least)  # the difference leaves out the set-up, but is noisy
+        return max(least, steps + int((allowed - long) / each))
 
     def _improved(self, number: int, steps: int, seed: int) -> Platform:
         platform = self.platforms.get(number) or self._scheduler.platform(self.designs[number].choices)
@@ -105,14 +97,13 @@ class Improver:
     def _keep(self, number: int, platform: Platform) -> None:
         # The scheduler knows nothing of lower limits, of the user's metrics, or of metrics to be maximized.
         old, new = self.designs[number], self._rescore(self.designs[number], platform)
-        if new.complete and (new.excess < old.excess or (new.excess == old.excess and not self._worse(new, old))):
+        if not new.complete or new.excess > old.excess:
+            return
+        now, before = self._goals.costs([new.values, old.values])
+        if new.excess < old.excess or now <= before:
             self.designs[number], self.platforms[number] = new, platform
 
-    def _worse(self, new: Scored, old: Scored) -> bool:
-        now, before = self._goals.costs([new.values, old.values])
-        return bool(now > before)
-
-    def _promising(self, gain: float, reach: float) -> list[int]:
+    def _promising(self, gain: float, limit_gain: float) -> list[int]:
         """Return the front, then the designs that a better schedule might bring onto it, or else the nearest."""
         goals, designs, counted = self._goals, self.designs, self._scheduler.counted
 
@@ -127,11 +118,11 @@ class Improver:
         near = [
             number
             for number, design in enumerate(designs)
-            if not (design.excess and goals.excess(hoped(design, reach)))
+            if not (design.excess and goals.excess(hoped(design, limit_gain)))
             and not front.covers(goals.point(hoped(design, gain)))
         ]
         over = [number for number in near if designs[number].excess]
         chosen += [over[at] for at in undominated([goals.point(designs[number].values) for number in over])]
         if not front.size:
             chosen += sorted(range(len(designs)), key=lambda number: designs[number].excess)[:NEAREST]
-        return list(dict.fromkeys(chosen + near))[: max(front.size, _MOST_DESIGNS)] if counted else chosen
+        return list(dict.fromkeys(chosen + near))[: max(front.size, tuned.MOST_DESIGNS)] if counted else chosen

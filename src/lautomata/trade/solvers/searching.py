@@ -24,7 +24,8 @@ from lautomata.trade.result import Design, TradeResult
 from lautomata.trade.solvers.archive import undominated
 from lautomata.trade.solvers.baselines import Exhaustive, Slides
 from lautomata.trade.solvers.improving import NEAREST, Improver
-from lautomata.trade.solvers.teams import STEP, Teams
+from lautomata.trade.solvers.teams import Teams
+from lautomata.trade.solvers.tuned import STEP
 
 if TYPE_CHECKING:
     from lautomata.trade.evaluation.log import Log
@@ -96,7 +97,7 @@ class Search:
 
     def tell(self, design: Mapping[str, str], answer: float | Figures | None = None) -> None:
         """Give a design's own metrics by name, or a number if there is one. It need not have been asked for."""
-        self._finish(design, self.read(answer))
+        self._finish(design, read_answer(answer, self.asked_for))
 
     def fail(self, design: Mapping[str, str], reason: object = "it failed") -> None:
         """Record that a design could not be scored. It is not proposed again until a log is resumed."""
@@ -161,16 +162,11 @@ class Search:
         self._ruled_out.clear()
         return choices
 
-    def read(self, answer: Any) -> dict[str, float]:
-        """Return the metrics that were asked for, from an evaluator's answer."""
-        return read_answer(answer, self.asked_for)
-
     def write(self, choices: Choices, outcome: Outcome) -> None:
         """Log an evaluation. It may be called from any thread."""
         if self._log:
-            self._log.write(
-                {"design": self.space.named(choices), "error" if isinstance(outcome, str) else "metrics": outcome}
-            )
+            key = "error" if isinstance(outcome, str) else "metrics"
+            self._log.write({"design": self.space.named(choices), key: outcome})
 
     def record(self, choices: Choices, outcome: Outcome) -> None:
         """Learn from an evaluation, without logging it."""
@@ -236,7 +232,8 @@ class Search:
                     if not (isinstance(entry, dict) and isinstance(entry.get("design"), dict)):
                         raise InputError('has no "design". Remove the line.')
                     choices = self.space.numbered(entry["design"])
-                    outcome = str(entry["error"]) if "error" in entry else self.read(entry.get("metrics"))
+                    answer = entry.get("metrics")
+                    outcome = str(entry["error"]) if "error" in entry else read_answer(answer, self.asked_for)
                 if (key := self.space.key(choices)) in self._seen or self._obstacles(choices):
                     continue
                 if isinstance(outcome, str):

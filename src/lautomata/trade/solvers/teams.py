@@ -10,24 +10,10 @@ from lautomata._core.estimates import stream
 from lautomata.automata.moves import draw, reward
 from lautomata.trade.model.catalogue import NONE
 from lautomata.trade.model.space import Choices, Scored, Space
+from lautomata.trade.solvers import tuned
 from lautomata.trade.solvers.archive import Archive
 
-TEAMS = 20
-STEP = 0.5
-_EXPLORERS = 0.7
-"""How many slots explore in a team's first draw. The number grows while it draws only known designs."""
-_TURNS = 12
-"""How long a team keeps its weights, on average."""
-_TRIES, _FEW_TRIES = 160, 24
-_COMMON_STEP = 0.03
-_LEEWAY = 0.03
-"""The typical share by which a team shifts a limit, so that designs on both sides of it are pursued."""
-_SWAPS = 0.4
-"""How often a draw that fills a slot also empties another."""
-_EXTREMES = 0.12
-"""How often a team's new weights favour one objective alone."""
-_CORNER = 1.1
-_BLOCK = 256
+_BLOCK = 256  # draws whose random numbers are made at once
 
 
 class Teams:
@@ -40,36 +26,37 @@ class Teams:
     def __init__(self, space: Space, seed: int, step: float) -> None:
         self._space, self._goals, self._rng, self._step = space, space.problem.goals, stream(seed, 0), step
         self._objectives, limits = len(self._goals.objectives), len(self._goals.bounds)
-        self._common = (np.arange(space.marks.shape[1]) < space.counts[:, None]) / space.counts[:, None]
-        self._p = np.tile(self._common, (TEAMS, 1, 1))
+        self._shared = (np.arange(space.hashes.shape[1]) < space.counts[:, None]) / space.counts[:, None]
+        self._p = np.tile(self._shared, (tuned.TEAMS, 1, 1))
         self._empty = np.array([names.index(NONE) if NONE in names else -1 for names in space.options])
         if step:  # the teams begin with designs of every size
-            for p, emptiness in zip(self._p, np.linspace(0, 0.95, TEAMS), strict=True):
+            for p, emptiness in zip(self._p, np.linspace(0, tuned.MOST_EMPTINESS, tuned.TEAMS), strict=True):
                 _reward_all(p, space.counts, self._empty, emptiness)
-        self._aims = np.ones((TEAMS, self._objectives + limits))
+        self._directions = np.ones((tuned.TEAMS, self._objectives + limits))
         """By team: a weight for each objective, then a shift for each limit."""
         self._archive = Archive(2 * self._objectives + limits, len(space.slots))
         self._nearest: Scored | None = None
         self._turn, self._drawn = 0, np.zeros(len(space.slots), dtype=np.int64)
         self._uniforms: list[Floats] = []
-        self._rest, self._tries = space.every_design(), _TRIES
+        self._rest, self._tries = space.every_design(), tuned.TRIES
 
     def propose(self, seen: Mapping[int, Scored | None]) -> Choices | None:
         """Return a design whose key is not `seen`, or None if there is none."""
-        space, team = self._space, self._turn % TEAMS
+        space, team = self._space, self._turn % tuned.TEAMS
         p, self._turn = self._p[team], self._turn + 1
         for attempt in range(self._tries):
-            if attempt % 8 == 0:
-                self._pursue(team, afresh=attempt > 0 or self._turn <= TEAMS or self._rng.random() * _TURNS < 1)
+            if attempt % tuned.DIRECTION_TRIES == 0:
+                if attempt > 0 or self._turn <= tuned.TEAMS or self._rng.random() * tuned.DIRECTION_TURNS < 1:
+                    self._redirect(team)
+                self._pursue(team)
             self._uniforms = self._uniforms or list(self._rng.random((_BLOCK, 3, len(space.slots) + 1)))
-            share = _EXPLORERS / len(space.slots) * (1 + attempt / 16 + (attempt / 40) ** 4)
-            key = _draw(
-                p, self._common, space.counts, self._empty, space.marks, share, self._uniforms.pop(), self._drawn
-            )
+            growth = 1 + attempt / tuned.EXPLORERS_DOUBLE + (attempt / tuned.EXPLORERS_SOAR) ** 4
+            share, uniforms = tuned.EXPLORERS / len(space.slots) * growth, self._uniforms.pop()
+            key = _draw(p, self._shared, space.counts, self._empty, space.hashes, share, uniforms, self._drawn)
             if key not in seen:
-                self._tries = _TRIES
+                self._tries = tuned.TRIES
                 return tuple(self._drawn.tolist())
-        self._tries = _FEW_TRIES  # few designs are left, and drawing seldom finds them
+        self._tries = tuned.FEW_TRIES  # few designs are left, and drawing seldom finds them
         return next((choices for choices in self._rest if space.key(choices) not in seen), None)
 
     def learn(self, scored: Scored) -> None:
@@ -80,31 +67,34 @@ class Teams:
         point = self._goals.point(scored.values)
         # Logarithms ride along, to be taken only once. This form of them keeps the order of any numbers.
         logs = [math.asinh(value * 1e100) for value in point]
-        over = [max(limit.overshoot(scored.values[limit.metric]), -3 * _LEEWAY) for limit in self._goals.bounds]
+        over = [max(limit.overshoot(scored.values[limit.metric]), -tuned.MOST_LEEWAY) for limit in self._goals.bounds]
         if self._archive.add(point + logs + over, scored.choices) and self._step:
-            _reward_all(self._common, self._space.counts, np.array(scored.choices), _COMMON_STEP)
+            _reward_all(self._shared, self._space.counts, np.array(scored.choices), tuned.SHARED_STEP)
 
-    def _pursue(self, team: int, afresh: bool) -> None:
-        aim, archive, objectives = self._aims[team], self._archive, self._objectives
-        if afresh:
-            aim[:] = self._rng.standard_normal(len(aim))
-            aim[:objectives] = np.abs(aim[:objectives]) + 1e-6
-            if self._rng.random() < _EXTREMES:
-                aim[self._rng.integers(objectives)] = 1e3
-            aim[objectives:] *= _LEEWAY * (team % 4 > 0)
+    def _redirect(self, team: int) -> None:
+        direction, objectives = self._directions[team], self._objectives
+        direction[:] = self._rng.standard_normal(len(direction))
+        direction[:objectives] = np.abs(direction[:objectives]) + 1e-6
+        if self._rng.random() < tuned.EXTREME_CHANCE:
+            direction[self._rng.integers(objectives)] = tuned.EXTREME_WEIGHT
+        direction[objectives:] *= tuned.LEEWAY if team % tuned.STRICT_TEAMS else 0.0
+
+    def _pursue(self, team: int) -> None:
+        """Reward the archive's best design in the team's direction, or else the design that is nearest to feasible."""
+        archive, ends = self._archive, np.empty((2, self._objectives))
         if archive.size:
-            target = archive.labels[_best(archive.points, archive.size, aim, objectives, np.empty((2, objectives)))]
+            target = archive.labels[_best(archive.points, archive.size, self._directions[team], self._objectives, ends)]
         elif self._nearest is not None:
             target = np.array(self._nearest.choices)
         else:
             return
-        # The first draws are spread over the whole space.
-        _reward_all(self._p[team], self._space.counts, target, self._step * (self._turn > 2 * TEAMS))
+        step = self._step if self._turn > tuned.RANDOM_TURNS * tuned.TEAMS else 0.0
+        _reward_all(self._p[team], self._space.counts, target, step)
 
 
 @kernel(keeps_gil=True)
 def _draw(
-    p: Floats, common: Floats, counts: Ints, empty: Ints, marks: Ints, share: float, uniforms: Floats, drawn: Ints
+    p: Floats, shared: Floats, counts: Ints, empty: Ints, hashes: Ints, share: float, uniforms: Floats, drawn: Ints
 ) -> int:
     """Fill `drawn` with a design, in which about a `share` of the slots explore, and return its key.
 
@@ -113,18 +103,18 @@ def _draw(
     key, leaving, least, filled = 0, -1, 1.0, False
     for slot in range(len(counts)):
         explores, uniform = uniforms[0, slot], uniforms[1, slot]
-        if explores < 0.4 * share:
+        if explores < tuned.EVEN_SHARE * share:
             drawn[slot] = min(int(uniform * counts[slot]), counts[slot] - 1)
         else:
-            drawn[slot] = draw(common[slot] if explores < share else p[slot], uniform)
+            drawn[slot] = draw(shared[slot] if explores < share else p[slot], uniform)
         if explores < share:
             filled |= drawn[slot] != empty[slot]
         elif empty[slot] >= 0 and drawn[slot] != empty[slot] and uniforms[2, slot] < least:
             leaving, least = slot, uniforms[2, slot]
-    if filled and leaving >= 0 and uniforms[2, len(counts)] < _SWAPS:
+    if filled and leaving >= 0 and uniforms[2, len(counts)] < tuned.SWAP_CHANCE:
         drawn[leaving] = empty[leaving]
     for slot in range(len(counts)):
-        key = (key + marks[slot, drawn[slot]]) & (2**62 - 1)
+        key = (key + hashes[slot, drawn[slot]]) & (2**62 - 1)
     return key
 
 
@@ -132,11 +122,11 @@ def _draw(
 def _reward_all(p: Floats, counts: Ints, target: Ints, step: float) -> None:
     for slot in range(len(counts)):
         if target[slot] >= 0:
-            reward(p[slot, : counts[slot]], target[slot], step, 1e-9)
+            reward(p[slot, : counts[slot]], target[slot], step, tuned.FLOOR)
 
 
 @kernel(keeps_gil=True)
-def _best(points: Floats, size: int, aim: Floats, objectives: int, ends: Floats) -> int:
+def _best(points: Floats, size: int, direction: Floats, objectives: int, ends: Floats) -> int:
     """Return the member that passes the shifted limits least, and then has the least Tchebycheff score.
 
     The score is measured from a corner just beyond the archive's worst values, so that random weights favour members
@@ -151,13 +141,14 @@ def _best(points: Floats, size: int, aim: Floats, objectives: int, ends: Floats)
     chosen, least_excess, least = 0, math.inf, math.inf
     for member in range(size):
         excess, score = 0.0, -math.inf
-        for limit in range(objectives, len(aim)):
-            excess += max(0.0, points[member, objectives + limit] - aim[limit])
+        for limit in range(objectives, len(direction)):
+            excess += max(0.0, points[member, objectives + limit] - direction[limit])
         for column in range(objectives if excess <= least_excess else 0):
             low, high = int(ends[0, column]), int(ends[1, column])
             scale = column + objectives * (points[low, column] * points[high, column] > 0.0)
             span = max(points[high, scale] - points[low, scale], 1e-300)
-            score = max(score, ((points[member, scale] - points[low, scale]) / span - _CORNER) / aim[column])
+            distance = (points[member, scale] - points[low, scale]) / span - tuned.CORNER
+            score = max(score, distance / direction[column])
         if excess < least_excess or (excess == least_excess and score < least):
             chosen, least_excess, least = member, excess, score
     return chosen
