@@ -157,7 +157,7 @@ def _network(source: PathLike, file: Source | None, unit: str | None, demands: P
 
         if found := demands_beside(file.path):
             demands = found[0]
-            others = f" --demands picks another of the {len(found)} beside it." * (len(found) > 1)
+            others = f" --demands picks another of the {len(found)} beside it." if len(found) > 1 else ""
             network = network.with_notes(f"Read the demands in {found[0].name}.{others}")
     if demands is not None:
         network = _with_demands(network, demands, unit)

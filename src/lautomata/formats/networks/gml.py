@@ -10,9 +10,10 @@ from lautomata._core.errors import InputError
 from lautomata.formats.networks.builder import NetworkBuilder
 from lautomata.formats.networks.zoo import Item, fill
 from lautomata.formats.parsing.source import Source
-from lautomata.formats.parsing.tree import Builder, Element
+from lautomata.formats.parsing.tree import Element, ElementBuilder
 from lautomata.network.model import Network, check_unit
 
+_ENTITY = re.compile(r"&#?\w{1,8};")
 _SPACE = r"(?:\s++|#.*+)*+"
 _ENTRY = re.compile(
     rf"""{_SPACE}(?P<entry>(?P<close>\])|(?P<end>\Z)
@@ -39,7 +40,7 @@ def _item(element: Element, *ids: str) -> Item:
 
 
 def _parse(text: str) -> Element:
-    builder = Builder()
+    builder = ElementBuilder()
     builder.open("gml", {}, 1)
     line, position = 1, 0
     for match in _ENTRY.finditer(text):
@@ -47,9 +48,7 @@ def _parse(text: str) -> Element:
         if match["key"]:
             builder.open(match["key"].lower(), {}, line)
             if not match["open"]:
-                builder.data(
-                    match["word"] or re.sub(r"&#?\w{1,8};", lambda name: html.unescape(name[0]), match["text"])
-                )
+                builder.data(match["word"] or _ENTITY.sub(lambda name: html.unescape(name[0]), match["text"]))
                 builder.end()
         elif match["close"] and builder.depth > 1:
             builder.end()

@@ -75,5 +75,5 @@ def _delay(link: Element) -> float | None:
     key = "propagationSpeedInKmPerSecond"
     if link.get(key) in ("Infinity", "1.7976931348623157E308"):  # Java's ways to say that travel takes no time
         return 0.0
-    speed = link.number(key, -math.inf) if link.has(key) else 0.0
+    speed = link.number(key, -math.inf, default=0.0)
     return link.number("lengthInKm") / (speed if speed > 0 else FIBRE_KM_PER_SECOND)

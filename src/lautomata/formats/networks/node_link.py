@@ -13,7 +13,7 @@ from lautomata.network.model import MAX_LINKS, MAX_NODES, Link, Network, Node
 _Matrix = dict[str, dict[str, float]]
 
 
-class _Node(Record):
+class _NodeLinkNode(Record):
     id: str
     pos: tuple[float, float] | None = None
     level: int | None = None
@@ -38,18 +38,14 @@ class _NodeLinkFile(Record):
     directed: bool = False
     multigraph: bool = False
     graph: _NodeLinkGraph = Field(default_factory=_NodeLinkGraph)
-    nodes: list[_Node]
+    nodes: list[_NodeLinkNode]
     edges: list[_NodeLinkEdge] = Field(validation_alias=AliasChoices("edges", "links"))
 
 
 def read(source: Source) -> Network:
-    return from_node_link(source.json, source.name)
-
-
-def from_node_link(data: Any, name: str) -> Network:
-    """Return the network that parsed JSON describes. `name` serves if it gives none."""
+    data = source.json
     for key, limit in (("nodes", MAX_NODES), ("edges", MAX_LINKS), ("links", MAX_LINKS)):
-        if isinstance(data, dict) and isinstance(data.get(key), list):
+        if isinstance(data.get(key), list):
             check_size(key, len(data[key]), limit)
     file = validated(_NodeLinkFile, data)
     return Network.build(
@@ -57,7 +53,7 @@ def from_node_link(data: Any, name: str) -> Network:
         [Link(edge.source, edge.target, edge.capacity, edge.delay, edge.weight, edge.final) for edge in file.edges],
         directed=file.directed,
         unit=file.graph.unit,
-        name=file.graph.name or name,
+        name=file.graph.name or source.name,
         notes=unused_keys([file, file.graph, *file.nodes, *file.edges]),
     ).with_demand_matrix(file.graph.demands)
 

@@ -22,16 +22,21 @@ _TIME_FORMS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%
 _STEPS = {"min": 60, "h": 3600, "hour": 3600, "day": 86_400}
 
 
-def read_native(source: Source) -> Network:
-    return _finish(*_parse_native(source))
-
-
-def read_xml(source: Source) -> Network:
-    return _finish(*_parse_xml(source))
+def read(source: Source) -> Network:
+    topology, meta = _parse(source)
+    if not topology.links and topology.demands:
+        raise InputError("holds demands but no links. Give it with --demands, beside a network.")
+    if bare := sum(not link.capacity for link in topology.links):
+        cause = "none is installed (modules are for sale)"
+        topology.notes.append(f"Took the capacity of {counted(bare, 'link')} as unknown: {cause}.")
+    if meta.get("coordinates") != "pixel":
+        topology.delays_from_positions()
+    return topology.network()
 
 
 def read_demands(source: Source) -> Demands:
-    return _demands(*_parse(source))
+    topology, _ = _parse(source)
+    return Demands(topology.demands, topology.unit, topology.notes)
 
 
 def read_series(folder: Path, network: Network) -> list[tuple[float, Network]]:
@@ -46,7 +51,7 @@ def read_series(folder: Path, network: Network) -> list[tuple[float, Network]]:
             topology, meta = _parse(Source(path))
             if (time := _time(meta.get("time", ""))) in intervals:
                 raise InputError(f"has the same time as {intervals[time][0]}. Remove one of them.")
-            intervals[time] = path.name, attach(network, _demands(topology, meta))
+            intervals[time] = path.name, attach(network, Demands(topology.demands, topology.unit, topology.notes))
     times = sorted(intervals)
     series = [((time - times[0]).total_seconds(), intervals[time][1]) for time in times]
     if (step := re.fullmatch(r"(\d{1,6}) ?(min|h|hour|day)s?", meta.get("granularity", ""))) and (
@@ -65,41 +70,19 @@ def _time(text: str) -> datetime:
 
 
 def _parse(source: Source) -> tuple[NetworkBuilder, dict[str, str]]:
+    """Return what a file of either form holds, in our units, and its meta section."""
     if source.format not in (SNDLIB_TEXT, SNDLIB_XML):
         raise InputError("is not an SNDlib file. Move it out of the folder.")
-    return _parse_xml(source) if source.format == SNDLIB_XML else _parse_native(source)
-
-
-def _convert(topology: NetworkBuilder, meta: dict[str, str]) -> float:
-    """Set the unit, and return the factor that leads to it."""
+    topology, meta = _parse_xml(source) if source.format == SNDLIB_XML else _parse_native(source)
     name = meta.get("unit", "")
     topology.unit, factor = traffic_unit(name) or ("relative", 1.0)
     if factor != 1:
         topology.notes.append(f"Converted from {name} to bit/s.")
     elif name and topology.unit == "relative":
         topology.notes.append(f'The unit "{name}" is not one of traffic, so the demands are taken as relative.')
-    return factor
-
-
-def _demands(topology: NetworkBuilder, meta: dict[str, str]) -> Demands:
-    factor = _convert(topology, meta)
-    rows = [(source, target, amount * factor) for source, target, amount in topology.demands]
-    return Demands(rows, topology.unit, topology.notes)
-
-
-def _finish(topology: NetworkBuilder, meta: dict[str, str]) -> Network:
-    if not topology.links and topology.demands:
-        raise InputError("holds demands but no links. Give it with --demands, beside a network.")
-    factor = _convert(topology, meta)
-    topology.demands = [(source, target, amount * factor) for source, target, amount in topology.demands]
-    if bare := sum(not link.capacity for link in topology.links):
-        topology.notes.append(
-            f"Took the capacity of {counted(bare, 'link')} as unknown: none is installed (modules are for sale)."
-        )
+    topology.demands = [(start, end, amount * factor) for start, end, amount in topology.demands]
     topology.links = [link._replace(capacity=(link.capacity or 0) * factor or None) for link in topology.links]
-    if meta.get("coordinates") != "pixel":
-        topology.delays_from_positions()
-    return topology.network()
+    return topology, meta
 
 
 def _parse_xml(source: Source) -> tuple[NetworkBuilder, dict[str, str]]:

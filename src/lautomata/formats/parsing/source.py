@@ -24,8 +24,8 @@ class Format(NamedTuple):
 NODE_LINK = Format("node-link JSON", "a network", "networks.node_link.read")
 GML = Format("GML", "a network", "networks.gml.read")
 GRAPHML = Format("GraphML", "a network", "networks.graphml.read")
-SNDLIB_TEXT = Format("SNDlib text", "a network", "networks.sndlib.read_native")
-SNDLIB_XML = Format("SNDlib XML", "a network", "networks.sndlib.read_xml")
+SNDLIB_TEXT = Format("SNDlib text", "a network", "networks.sndlib.read")
+SNDLIB_XML = Format("SNDlib XML", "a network", "networks.sndlib.read")
 REPETITA = Format("REPETITA", "a network", "networks.repetita.read")
 NET2PLAN = Format("Net2Plan", "a network", "networks.net2plan.read")
 LINK_TABLE = Format("CSV", "a network", "networks.tables.read_links")
@@ -56,9 +56,8 @@ _BY_LINE = {  # in order: a DOT file may hold `graph [` too
 class Source:
     """A file's bytes, and what they are as text, JSON, XML or a table. Each is worked out when first asked for."""
 
-    def __init__(self, path: PathLike, data: bytes | None = None) -> None:
-        self.path = Path(path)
-        self.data = read_bytes(path) if data is None else data
+    def __init__(self, path: PathLike) -> None:
+        self.path, self.data = Path(path), read_bytes(path)
         self.name = self.path.stem.encode(errors="replace").decode()
 
     @cached_property

@@ -152,7 +152,7 @@ class CsvTable:
             for index, name in enumerate(self.header)
             if index not in self._used and (name or any(any(row[index : index + 1]) for row in self._rows))
         ]
-        return self._notes + [f"Ignored these columns: {', '.join(unused)}."] * bool(unused)
+        return [*self._notes, f"Ignored these columns: {', '.join(unused)}."] if unused else list(self._notes)
 
     def _index(self, column: str | int) -> int:
         if isinstance(column, int):

@@ -37,12 +37,14 @@ class Element(ElementTree.Element):
     def has(self, name: str) -> bool:
         return name in self.attrib or self.find(name) is not None
 
-    def number(self, name: str, low: float = 0.0) -> float:
+    def number(self, name: str, low: float = 0.0, default: float | None = None) -> float:
+        if default is not None and not self.has(name):
+            return default
         owner = f'{self.tag} "{self.get("id")}"' if "id" in self.attrib else f"<{self.tag}>"
         return figure(self.word(name), f"line {self.line}: the {name} of {owner}", low)
 
 
-class Builder:
+class ElementBuilder:
     """Takes a parser's events. It counts as it goes, so that a file past a limit is refused before it is all read."""
 
     def __init__(self) -> None:
@@ -87,7 +89,7 @@ def _limits(root: str) -> dict[str, int]:
     return {"node": MAX_NODES, "edge": MAX_LINKS, "link": MAX_LINKS}
 
 
-class _XmlBuilder(Builder):
+class _XmlBuilder(ElementBuilder):
     expat: Any
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:

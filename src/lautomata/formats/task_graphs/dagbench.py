@@ -29,15 +29,15 @@ class _Dependency(Record):
     size: float
 
 
-class _Link(Record):
+class _DagbenchLink(Record):
     source: str
     target: str
     speed: float = Field(ge=0)
 
 
-class _Network(Record):
+class _DagbenchNetwork(Record):
     nodes: list[_DagbenchMachine] = Field(max_length=MAX_MACHINES)
-    edges: list[_Link]
+    edges: list[_DagbenchLink]
 
 
 class _DagbenchGraph(Record):
@@ -48,12 +48,12 @@ class _DagbenchGraph(Record):
 class _DagbenchFile(Record):
     name: str | None = None
     task_graph: _DagbenchGraph
-    network: _Network | None = None
+    network: _DagbenchNetwork | None = None
 
 
 def read(source: Source) -> MappingProblem:
     file = validated(_DagbenchFile, source.json)
-    graph, network = file.task_graph, file.network or _Network(nodes=[], edges=[])
+    graph, network = file.task_graph, file.network or _DagbenchNetwork(nodes=[], edges=[])
     notes = unused_keys([file, graph, *graph.tasks, *graph.dependencies, network, *network.nodes, *network.edges])
     return MappingProblem.build(
         [(task.name, task.cost) for task in graph.tasks],
@@ -65,7 +65,7 @@ def read(source: Source) -> MappingProblem:
     )
 
 
-def _bandwidth(network: _Network, notes: list[str]) -> NDArray[np.float64]:
+def _bandwidth(network: _DagbenchNetwork, notes: list[str]) -> NDArray[np.float64]:
     number = {node.name: index for index, node in enumerate(network.nodes)}
     rates = np.zeros((len(network.nodes),) * 2)
     for link in network.edges:

@@ -22,12 +22,13 @@ def read(source: Source) -> MappingProblem:
             if (name := element.word("ref")) not in parents:
                 raise element.error(f'the {element.tag} "{name}" is no job. {suggest(name, parents)}')
         parents[child.word("ref")] += [parent.word("ref") for parent in child.all("parent")]
-    jobs = [
-        WorkflowJob(task, parents[task.name], _files(job, "input"), _files(job, "output"), _cores(job))
-        for task, job in zip(tasks, elements, strict=True)
-    ]
-    unsized = sum("size" not in use.attrib for use in root.all("job/uses"))
-    return workflow(jobs, source.name, [f"Took {counted(unsized, 'file')} without a size as empty."] * bool(unsized))
+    jobs, notes = [], []
+    for task, job in zip(tasks, elements, strict=True):
+        reads, writes = _files(job, "input"), _files(job, "output")
+        jobs.append(WorkflowJob(task, parents[task.name], reads, writes, job.number("cores", default=1)))
+    if unsized := sum("size" not in use.attrib for use in root.all("job/uses")):
+        notes.append(f"Took {counted(unsized, 'file')} without a size as empty.")
+    return workflow(jobs, source.name, notes)
 
 
 def _runtime(job: Element) -> float:
@@ -36,13 +37,9 @@ def _runtime(job: Element) -> float:
     return job.number("runtime")
 
 
-def _cores(job: Element) -> float:
-    return job.number("cores") if job.has("cores") else 1
-
-
 def _files(job: Element, link: str) -> dict[str, float]:
     return {
-        use.get("file") or use.word("name"): use.number("size") if use.has("size") else 0.0
+        use.get("file") or use.word("name"): use.number("size", default=0.0)
         for use in job.all("uses")
         if use.get("link") in (link, "inout")
     }

@@ -27,13 +27,13 @@ def read(source: Source) -> MappingProblem:
     # The format leaves the two dummies out of the count, but some files count them.
     if len(tasks) != count + 2 and (len(tasks) != count or (has_entry and not has_exit)):
         raise head.error(f"announces {count} tasks, but the file ends after {len(tasks)} rows, without its last task.")
-    dummies = {first.name, last.name} if has_entry and has_exit else set()
-    return MappingProblem.build(
-        [task for task in tasks if task.name not in dummies],
-        [edge for edge in edges if dummies.isdisjoint(edge[:2])],
-        name=source.name,
-        notes=["Dropped the dummy first and last tasks, with their edges."] * bool(dummies),
-    )
+    notes = []
+    if has_entry and has_exit:
+        dummies = {first.name, last.name}
+        tasks = [task for task in tasks if task.name not in dummies]
+        edges = [edge for edge in edges if dummies.isdisjoint(edge[:2])]
+        notes.append("Dropped the dummy first and last tasks, with their edges.")
+    return MappingProblem.build(tasks, edges, name=source.name, notes=notes)
 
 
 def _predecessors(line: Line, rest: Iterator[Line], task: str) -> list[Edge]:

@@ -39,8 +39,8 @@ def read(source: Source) -> MappingProblem:
             table.texts("id"), works, times or nothing, kinds, deadlines, pins, strict=True
         )
     ]
-    machines = [_machine_name(table, column) for column in columns]
-    notes += [f"Took these columns as the times on machines: {some(machines, 20)}."] * bool(machines)
+    if machines := [_machine_name(table, column) for column in columns]:
+        notes.append(f"Took these columns as the times on machines: {some(machines, 20)}.")
     return MappingProblem.build(tasks, (), machines, name=source.name, notes=notes + table.notes())
 
 

@@ -52,7 +52,7 @@ def read(source: Source) -> MappingProblem:
         sizes = timed[transfers] if transfers else {}
     link, bandwidth = next(_links(blocks), (None, None)) if quantities else (None, 1.0 if transfers else None)
 
-    reader = _Graphs(list(processors.values()), sizes if transfers else None)
+    reader = _GraphReader(list(processors.values()), sizes if transfers else None)
     for graph in graphs:
         reader.add(graph, f"{graph.name}." if len(graphs) > 1 else "")
     used = {*graphs, *processors, transfers, link}
@@ -76,7 +76,7 @@ def _links(blocks: list[_Block]) -> Iterator[tuple[_Block, float]]:
 
 
 @dataclass
-class _Graphs:
+class _GraphReader:
     times: list[dict[int, float]]
     sizes: dict[int, float] | None
     tasks: dict[str, Task] = field(default_factory=dict)

@@ -18,33 +18,33 @@ _Seconds = Annotated[float, Field(validation_alias=AliasChoices("runtimeInSecond
 _Cores = Annotated[float | None, Field(validation_alias=AliasChoices("coreCount", "cores"))]
 
 
-class _Record(BaseModel):
+class _WorkflowRecord(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
 
-class _Use(_Record):
+class _FileUse(_WorkflowRecord):
     name: str
     link: Literal["input", "output"]
     size: _Size
 
 
-class _OldTask(_Record):
+class _OldTask(_WorkflowRecord):
     name: str
     seconds: _Seconds
     cores: _Cores = None
     parents: list[str] = []
     children: list[str] = []
-    files: list[_Use] = []
+    files: list[_FileUse] = []
 
 
-class _OldFile(_Record):
+class _OldFile(_WorkflowRecord):
     tasks: list[_OldTask] = Field(
         max_length=MAX_TASKS,
         validation_alias=AliasChoices(AliasPath("workflow", "tasks"), AliasPath("workflow", "jobs")),
     )
 
 
-class _WorkflowTask(_Record):
+class _WorkflowTask(_WorkflowRecord):
     id: str
     parents: list[str] = []
     children: list[str] = []
@@ -52,22 +52,22 @@ class _WorkflowTask(_Record):
     writes: list[str] = Field([], validation_alias="outputFiles")
 
 
-class _Data(_Record):
+class _FileSize(_WorkflowRecord):
     id: str
     size: _Size
 
 
-class _TaskExecution(_Record):
+class _TaskExecution(_WorkflowRecord):
     id: str
     seconds: _Seconds
     cores: _Cores = None
 
 
-class _WorkflowFile(_Record):
+class _WorkflowFile(_WorkflowRecord):
     tasks: list[_WorkflowTask] = Field(
         max_length=MAX_TASKS, validation_alias=AliasPath("workflow", "specification", "tasks")
     )
-    files: list[_Data] = Field([], validation_alias=AliasPath("workflow", "specification", "files"))
+    files: list[_FileSize] = Field([], validation_alias=AliasPath("workflow", "specification", "files"))
     runs: list[_TaskExecution] = Field(validation_alias=AliasPath("workflow", "execution", "tasks"))
 
 
