@@ -154,9 +154,8 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         # Shown with its escapes, the line gives away what an editor hides, such as a no-break space.
-        lines = [
-            text.split("\n")[int(number) - 1] for number in re.findall(r"at line (\d+), column \d+\)$", str(error))
-        ]
+        numbers = re.findall(r"at line (\d+), column \d+\)$", str(error))
+        lines = [text.split("\n")[int(number) - 1] for number in numbers]
         raise InputError(f"not valid TOML: {error}{''.join(f' in {line!r:.80}' for line in lines)}.") from None
     except (RecursionError, ValueError) as error:
         raise _past_python(error) from None

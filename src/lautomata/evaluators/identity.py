@@ -21,9 +21,9 @@ _NOT_THE_USERS = ("<frozen", sysconfig.get_path("stdlib") + os.sep, str(Path(__f
 def name_of(evaluator: Any) -> str:
     if isinstance(evaluator, partial):
         return name_of(evaluator.func)
-    return (
-        repr(evaluator) if isinstance(evaluator, Command) else getattr(evaluator, "__name__", type(evaluator).__name__)
-    )
+    if isinstance(evaluator, Command):
+        return repr(evaluator)
+    return getattr(evaluator, "__name__", type(evaluator).__name__)
 
 
 class Identity:

@@ -123,10 +123,8 @@ def _convergence(result: MappingResult) -> Chart:
     timed = list(settings["minimize"]) == ["makespan"] and not settings["limits"] and not settings.get("move_cost")
     scale = result.heft["makespan"] if timed else 1.0
     y = _time_axis(result.problem, "makespan") if timed else "weighted cost (a share of HEFT's)"
-    figure, ends = (
-        canvas("schedules tried", y, xaxis_type="log", xaxis_dtick=1, showlegend=True),
-        [1, max(result.iterations, 2)],
-    )
+    figure = canvas("schedules tried", y, xaxis_type="log", xaxis_dtick=1, showlegend=True)
+    ends = [1, max(result.iterations, 2)]
     steps = np.append(np.maximum(done, 1), ends[1]), np.append(cost, cost[-1]) * scale
     line(figure, *steps, "best so far", BLUE, line_shape="hv")
     if timed:
@@ -135,8 +133,11 @@ def _convergence(result: MappingResult) -> Chart:
         level(figure, ends, result.cost * (1 - result.gap) * scale, "lower bound")
     if cost.max() > 20 * cost.min() > 0:
         figure.update_yaxes(type="log")
-    caption = "No schedule can get below the bound, and the best possible may lie above it." * (result.gap is not None)
-    caption += " A schedule that breaks a limit bears a large charge." * bool(settings["limits"])
+    caption = ""
+    if result.gap is not None:
+        caption += "No schedule can get below the bound, and the best possible may lie above it."
+    if settings["limits"]:
+        caption += " A schedule that breaks a limit bears a large charge."
     return Chart("convergence", "Convergence", figure, caption, wide=False)
 
 
@@ -156,7 +157,8 @@ def _heat_map(problem: MappingProblem, probabilities: Floats, tasks: Sequence[st
     )
     figure.update_xaxes(type="category", showticklabels=len(shown) <= _MOST_NAMED, tickfont_size=11, ticks="")
     caption = "How likely each task's automaton was to choose each machine when the search ended."
-    caption += f" An even sample of {len(shown):,} tasks." * (len(shown) < len(tasks))
+    if len(shown) < len(tasks):
+        caption += f" An even sample of {len(shown):,} tasks."
     return Chart("probabilities", "Probabilities", figure, caption, wide=False)
 
 
@@ -195,9 +197,8 @@ def _graph(problem: MappingProblem, parents: list[list[int]], depth: list[int], 
     points = np.column_stack([depth, np.zeros(len(depth))])
     for column in range(1, max(depth) + 1):
         # Placing tasks by the mean height of their parents keeps most edges from crossing.
-        tasks = sorted(
-            np.flatnonzero(points[:, 0] == column).tolist(), key=lambda t: points[parents[t] or [t], 1].mean()
-        )
+        tasks = np.flatnonzero(points[:, 0] == column).tolist()
+        tasks.sort(key=lambda task: points[parents[task] or [task], 1].mean())
         points[tasks, 1] = (np.arange(len(tasks)) + 0.5) / len(tasks)
     edges = np.array([(parent, task) for task, own in enumerate(parents) for parent in own], dtype=np.int64)
     figure = canvas(axis, height=420, yaxis_visible=False, xaxis_showgrid=False, showlegend=False)

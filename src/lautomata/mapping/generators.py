@@ -98,10 +98,7 @@ def _costed(
     powers, prices = (10 / slowness**2).round(2), rng.uniform(1, 3, machines).round(2)
     return MappingProblem.build(
         [Task(task, time=row) for task, row in zip(tasks, times.tolist(), strict=True)],
-        [
-            Edge(tasks[source], tasks[target], size)
-            for (source, target), size in zip(edges, sizes.tolist(), strict=True)
-        ],
+        [Edge(tasks[a], tasks[b], size) for (a, b), size in zip(edges, sizes.tolist(), strict=True)],
         [Machine(f"m{index}", power=powers[index], price=prices[index]) for index in range(machines)],
         bandwidth=1.0,
         name=name,

@@ -106,10 +106,8 @@ class MappingResult(Reportable):
             "settings": self.settings,
             "notes": self.notes,
         }
-        rows = (
-            None if self.probabilities is None else dict(zip(names, self.probabilities.round(4).tolist(), strict=True))
-        )
-        return {**plain(fields), "schedule": [slot._asdict() for slot in self.schedule], "probabilities": rows}
+        p = None if self.probabilities is None else dict(zip(names, self.probabilities.round(4).tolist(), strict=True))
+        return {**plain(fields), "schedule": [slot._asdict() for slot in self.schedule], "probabilities": p}
 
     def summary(self) -> Summary:
         tables = [self._metric_table(), self._machine_table()]
@@ -125,10 +123,8 @@ class MappingResult(Reportable):
         return (slot._asdict() | {"critical": slot.task in critical} for slot in self.schedule)
 
     def _schedule_table(self) -> Table:
-        critical = set(self.critical_path)
-        rows = [
-            (s.task, s.machine, f"{s.start:.6g}", f"{s.end:.6g}", "*" * (s.task in critical)) for s in self.schedule
-        ]
+        stars = dict.fromkeys(self.critical_path, "*")
+        rows = [(s.task, s.machine, f"{s.start:.6g}", f"{s.end:.6g}", stars.get(s.task, "")) for s in self.schedule]
         return Table("Schedule", (*Slot._fields, "critical"), rows, labels=2)
 
     def _machine_table(self) -> Table:
@@ -141,9 +137,8 @@ class MappingResult(Reportable):
     def _metric_table(self) -> Table:
         columns = (self.metrics, self.heft, self.bounds, self.settings["minimize"], self.settings["limits"])
         rows = [(name, *(f"{c[name]:.6g}" if name in c else "-" for c in columns)) for name in self.metrics]
-        return Table(
-            title_of(self.problem, self.settings), ("metric", "value", "HEFT", "bound", "weight", "limit"), rows
-        )
+        header = "metric", "value", "HEFT", "bound", "weight", "limit"
+        return Table(title_of(self.problem, self.settings), header, rows)
 
     def _finding(self) -> str:
         if self.violations:

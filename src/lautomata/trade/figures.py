@@ -50,8 +50,9 @@ def _title(result: TradeResult, name: str) -> str:
 def _hover(result: TradeResult, heading: str, design: Design) -> str:
     metrics = [f"{name} {design.metrics[name]:.5g}" for name in result.problem.goals.metrics if name in design.metrics]
     parts = [f"{slot}: {name}" for slot, name in design.design.items() if name != NONE]
-    lines = [*metrics, *design.violations[:4], "", *parts[:_MOST_SLOTS], *["..."] * (len(parts) > _MOST_SLOTS)]
-    return "<br>".join([f"<b>{heading}</b>", *map(label, lines)])
+    if len(parts) > _MOST_SLOTS:
+        parts[_MOST_SLOTS:] = ["..."]
+    return "<br>".join([f"<b>{heading}</b>", *map(label, [*metrics, *design.violations[:4], "", *parts])])
 
 
 def _scale(values: Floats, title: str) -> dict[str, Any]:
@@ -88,10 +89,8 @@ def _front(result: TradeResult) -> Iterator[Chart]:
     figure.add_scatter(**points, marker=faint, name="all feasible designs scored")
     shading = _scale(_column(rows, rest[0]), _title(result, rest[0])) if rest and len(rows) > 1 else {"color": BLUE}
     texts = [_hover(result, f"Design {at}" if result.front else "Infeasible", d) for at, d in enumerate(designs)]
-    marker, name = (
-        {"size": 9, "line": {"color": "white", "width": 0.7}, **shading},
-        "front" if result.front else "nearest",
-    )
+    marker = {"size": 9, "line": {"color": "white", "width": 0.7}, **shading}
+    name = "front" if result.front else "nearest"
     figure.add_scatter(x=x, y=y, mode="markers", marker=marker, name=name, hovertext=texts, hoverinfo="text")
     if (best := result.recommended) is not None:
         ring = {"symbol": "circle-open", "size": 19, "color": RED, "line": {"width": 3}}

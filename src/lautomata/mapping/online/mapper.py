@@ -18,9 +18,11 @@ from lautomata.mapping.scheduling.objective import Minimize, shares
 
 Cost = float | Mapping[str, float]
 STEP = 0.02
-_FIT, _FORGET, _BASELINE = 0.2, 0.001, 0.05
-_STRAYS = 5.0
-"""About how many tasks of a settled team try another machine in each proposal, which is how it notices a change."""
+_FIT, _DAMPING, _FORGET = 0.2, 10, 0.001  # for the tasks' effects, which are fitted by normalised least mean squares
+_MEAN_STEP, _SPREAD_STEP = 0.05, 0.02  # for the running mean of the costs, and that of the errors' sizes
+_MOST_ERROR = 4  # times that spread, so that one wild cost does not undo what is known
+_EXPLORERS, _MOST_FLOOR = 5.0, 0.1  # about so many tasks of a settled team try another machine, to notice a change
+_TRUST_STEP, _TRUST_FLOOR, _MET_STEP = 0.02, 0.1, 0.2  # for the automaton that chooses between planner and team
 _PLANNER, _TEAM = range(2)
 
 
@@ -107,21 +109,21 @@ class Mapper:
         surprise = -self._p
         surprise[np.arange(len(machine)), machine] += 1.0
         error = cost - self._mean - float((self._effect * surprise).sum())
-        self._spread += (abs(error) - self._spread) * max(1 / self.evaluations, 0.02)
-        error = min(max(error, -4 * self._spread), 4 * self._spread)  # one wild cost must not undo what is known
+        self._spread += (abs(error) - self._spread) * max(1 / self.evaluations, _SPREAD_STEP)
+        error = min(max(error, -_MOST_ERROR * self._spread), _MOST_ERROR * self._spread)
         error = self._interactions.learn(self._interactions.surprise(machine, self._p), error)
         self._effect *= 1 - _FORGET
-        self._effect += _FIT * error * surprise / (float((surprise**2).sum()) + 10)
-        self._mean += error * max(1 / self.evaluations, _BASELINE)
+        self._effect += _FIT * error * surprise / (float((surprise**2).sum()) + _DAMPING)
+        self._mean += error * max(1 / self.evaluations, _MEAN_STEP)
         before, effect = self._p.copy(), self._effect + self._interactions.effects(self._p)
-        floor = min(_STRAYS / self._allowed.sum(), 0.1 / self._p.shape[1])
+        floor = min(_EXPLORERS / self._allowed.sum(), _MOST_FLOOR / self._p.shape[1])
         _pursue_all(self._p, np.where(self._allowed, effect, np.inf).argmin(axis=1), self.a, floor)
         self._mean += float((effect * (self._p - before)).sum())
 
     def _judge(self, adviser: int, cost: float) -> None:
         met = self._met[adviser]
-        self._met[adviser] = cost if math.isnan(met) else met + 0.2 * (cost - met)
-        reward(self._trust, int(np.nanargmin(self._met)), 0.02, 0.1)
+        self._met[adviser] = cost if math.isnan(met) else met + _MET_STEP * (cost - met)
+        reward(self._trust, int(np.nanargmin(self._met)), _TRUST_STEP, _TRUST_FLOOR)
 
     def _total(self, cost: Cost) -> float:
         if not isinstance(cost, Mapping):

@@ -20,7 +20,7 @@ from lautomata.mapping.scheduling.placing import EARLIEST
 from lautomata.mapping.scheduling.transfers import transfer_time
 from lautomata.mapping.solvers.budget import Budget
 from lautomata.mapping.solvers.search import search
-from lautomata.mapping.solvers.tuned import LEARNING
+from lautomata.mapping.solvers.tuned import FLOOR, LEARNING
 from lautomata.mapping.solving import conclude, good_enough, repeating
 
 
@@ -159,6 +159,6 @@ def _inherited(old: Floats | None, allowed: Bools) -> Floats:
     """Return the old probabilities over the machines now allowed. A new machine starts with an even share."""
     p = np.full(allowed.shape, 1 / allowed.shape[1])
     if old is not None:
-        p[:, : old.shape[1]] = np.maximum(old, 0.1 / allowed.shape[1])
+        p[:, : old.shape[1]] = np.maximum(old, FLOOR / allowed.shape[1])
     inherited: Floats = p * allowed / (p * allowed).sum(axis=1, keepdims=True)
     return inherited

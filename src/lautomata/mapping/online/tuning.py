@@ -68,7 +68,8 @@ class Tuning(Reportable):
         tenth = max(1, len(costs) // 10)
         finding = f"The mean cost was {costs[:tenth].mean():.6g} in the first {tenth} of {len(costs)} evaluations"
         title = title_of(self.problem, self.settings)
-        title += f". The first {_ROWS_SHOWN} tasks" * (len(self.mapping) > _ROWS_SHOWN)
+        if len(self.mapping) > _ROWS_SHOWN:
+            title += f". The first {_ROWS_SHOWN} tasks"
         table = Table(title, ("task", "machine"), list(self.mapping.items())[:_ROWS_SHOWN], labels=2)
         return Summary(f"{finding}, and {costs[-tenth:].mean():.6g} in the last {tenth}.", [table], self.notes)
 

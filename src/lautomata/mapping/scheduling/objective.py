@@ -69,22 +69,15 @@ class Objective:
         self.used = {*self.weights, *self.limits}
         if check_number("move_cost", move_cost, 0, 1e3) > 0:
             self.used.add("moves")
+        self.makespan_only = self.used == {"makespan"} and not self._own
+        self.forward_only = "lateness" in self.used or bool(self._own)
+        """Whether the cost depends on when each task runs, so that a backward schedule cannot be costed."""
         self.notes = _notes(problem, self.used)
         self.goal = self._unscaled(problem, home)
         self.reference = self.values(reference)
         self.goal.scale[:] = _scales(graph, self.reference)
         self.goal.weight[:] = [self.weights.get(name, 0.0) for name in self.names] / self.goal.scale
         self.goal.weight[MOVES] += move_cost
-
-    @property
-    def makespan_only(self) -> bool:
-        """Whether only the makespan counts."""
-        return self.used == {"makespan"} and not self._own
-
-    @property
-    def forward_only(self) -> bool:
-        """Whether the cost depends on when each task runs, so that a backward schedule cannot be costed."""
-        return "lateness" in self.used or bool(self._own)
 
     def new_buffer(self) -> MetricBuffer:
         tasks, machines = self.graph.times.shape

@@ -9,16 +9,11 @@ from lautomata._core.parallel import Progress
 
 T = TypeVar("T")
 
-_SLICE_SECONDS = 0.004
-_SLICE_WORK = 1_000_000
-_LEAST_SLICES = 24
-_FIRST_TRIAL, _TRIAL_SHARE = 4, 0.03
-"""The fewest iterations of an attempt that is timed, and the share of the time that it should take."""
 LATE_NOTE = "The machine slowed, so the search was cut short, and its settings do not repeat it exactly."
-_SET_UP = 32
-"""The iterations beyond which an attempt's set-up grows no more."""
-_GRACE, _GRACE_SECONDS = 0.15, 0.5
-"""How far over its time an attempt may go: this share of it, or these seconds if they are more."""
+_SLICE_SECONDS, _SLICE_WORK, _LEAST_SLICES = 0.004, 1_000_000, 24
+_FIRST_TRIAL, _TRIAL_SHARE = 4, 0.03  # the fewest iterations of an attempt that is timed, and its share of the time
+_SET_UP = 32  # the iterations beyond which an attempt's set-up grows no more
+_GRACE, _GRACE_SECONDS = 0.15, 0.5  # an attempt may overrun by this share of its time, or these seconds if more
 
 
 class Budget(NamedTuple):

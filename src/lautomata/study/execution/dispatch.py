@@ -13,13 +13,11 @@ _TRIES = 2
 class Workers(Protocol):
     def capacity(self) -> int:
         """Return how many batches can be worked on at once."""
-        ...
 
     def submit(self, batch: list[Run]) -> None: ...
 
     def collect(self) -> tuple[list[Run], list[RunOutcome] | None] | None:
         """Wait a while for a batch, and return it with the outcomes of its first runs: None if its worker died."""
-        ...
 
 
 def dispatch(runs: Sequence[Run], workers: Workers) -> Iterator[list[RunOutcome]]:

@@ -1,7 +1,7 @@
 """Workers on this machine.
 
-They are processes, because setting a run up holds the GIL, and so that a crash costs one run. They are not those of
-`multiprocessing`, which run the caller's script again, fail all together, and outlive a killed parent.
+They are processes, because setting a run up holds the GIL, and so that a crash costs one run. They are not a pool of
+`multiprocessing` or `loky`, whose workers fail all together, outlive a killed parent, and take longer to start.
 """
 
 import os
@@ -9,7 +9,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import TemporaryDirectory
@@ -46,9 +46,8 @@ class LocalWorkers:
         if outcomes is None:
             self._end(process)
             if self._unready > 2 * self._count:
-                raise InputError(
-                    "the worker processes end as they start. Check the memory that is free, or lower --jobs."
-                )
+                remedy = "Check the memory that is free, or lower --jobs."
+                raise InputError(f"the worker processes end as they start. {remedy}")
         else:
             self._idle.append(process)
         return batch, outcomes
@@ -98,8 +97,5 @@ def local_workers(study: Study, count: int) -> Iterator[LocalWorkers]:
             Places(study.folder, Path(copy)).unpack(study.files)
         except OSError as error:
             raise InputError(f"{copy}: cannot hold the workers' files: {error.strerror}. Set TMPDIR.") from None
-        workers = LocalWorkers(study, Path(copy), count)
-        try:
+        with closing(LocalWorkers(study, Path(copy), count)) as workers:
             yield workers
-        finally:
-            workers.close()

@@ -64,9 +64,8 @@ def _sonar_chain() -> MappingProblem:
         edges += [Edge(f"spectrum{channel}", beam, 5) for channel in range(6)]
         edges += [Edge(beam, detect, 6), Edge(detect, "track", 1)]
     tasks += [Task("track", 9, kind="control"), Task("classify", 24, kind="matrix"), Task("report", 2, kind="control")]
-    return MappingProblem.build(
-        tasks, [*edges, Edge("track", "classify", 2), Edge("classify", "report", 1)], name="sonar"
-    )
+    edges += [Edge("track", "classify", 2), Edge("classify", "report", 1)]
+    return MappingProblem.build(tasks, edges, name="sonar")
 
 
 def generate(

@@ -72,7 +72,7 @@ class TradeProblem:
         minimize, maximize, own = listed(minimize), listed(maximize), listed(own)
         if not (minimize or maximize):
             usual = [key for key in ("price", "power") if any(key in c.attributes for c in catalogue.values())]
-            minimize = (*["makespan"] * (tasks is not None), *usual) or own or ("cost",)
+            minimize = ("makespan", *usual) if tasks else tuple(usual) or own or ("cost",)
         goals = Goals.checked(minimize, maximize, limits or {}, at_least or {}, weights or {})
         groups = tuple(tuple(check_name("slot", slot, choices) for slot in listed(group)) for group in interchangeable)
         if sum(map(len, groups)) > len({slot for group in groups for slot in group}):
