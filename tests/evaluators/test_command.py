@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from lautomata import InputError
 from lautomata.mapping import Command, EvaluationError
 
 FILES = {
@@ -87,3 +88,29 @@ def test_so_they_do_when_the_call_is_given_up(lingering):
 def test_what_an_evaluator_leaves_behind_is_ended(lingering):
     assert Command(f"{lingering.command} leave")({}) == 1
     assert lingering.have_ended()
+
+
+def python(code, **options):
+    return Command([sys.executable, "-S", "-c", code], **options)
+
+
+def test_a_command_gets_json_and_no_shell():
+    assert python("print(input())")({"name": "$(true) é"}) == {"name": "$(true) é"}
+    echo = Command(f"{sys.executable} -c 'import json, sys; print(json.dumps(sys.argv[1:]))' $HOME ';' *")
+    assert echo({}) == ["$HOME", ";", "*"]
+    with pytest.raises(InputError, match="not a program"):
+        Command("./no-such-program")
+
+
+@pytest.mark.parametrize(
+    ("code", "timeout", "message"),
+    [
+        ("raise SystemExit('out of memory')", 60, "status 1. out of memory"),
+        ("print('done')", 60, "did not print JSON"),
+        ("print(' ' * 17_000_000)", 60, "more than"),
+        ("import time; time.sleep(600)", 0.1, "longer than 0.1 s"),
+    ],
+)
+def test_a_failing_command_says_why(code, timeout, message):
+    with pytest.raises(EvaluationError, match=message):
+        python(code, timeout=timeout)({})

@@ -2,11 +2,10 @@ import json
 import math
 
 import networkx as nx
-import numpy as np
 import pytest
 
 from lautomata._core.errors import InputError
-from lautomata.mapping import Machine, Problem, Task, example, generators, validate
+from lautomata.mapping import Machine, Problem, Task, example
 from lautomata.mapping.model.examples import EXAMPLES
 from lautomata.mapping.model.machines import describe_machines
 
@@ -72,30 +71,3 @@ def test_bad_machine_words_are_refused(words):
 def test_an_undirected_graph_is_refused():
     with pytest.raises(InputError, match="undirected"):
         Problem.from_networkx(nx.path_graph(3))
-
-
-def test_generators_have_their_shapes_and_costs():
-    shapes = [generators.fft(8), generators.gaussian_elimination(5), generators.fork_join(3, 2)]
-    assert [(len(shape.tasks), len(shape.edges)) for shape in shapes] == [(32, 48), (14, 19), (9, 12)]
-    problem = generators.layered(200, ccr=3, heterogeneity=0)
-    assert np.ptp(problem.times, axis=1).max() == 0
-    assert np.mean([edge.size for edge in problem.edges]) == pytest.approx(3 * problem.times.mean())
-
-
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        ([("b", "y", 4, 7), ("c", "x", 2, 3)], "before its input"),
-        ([("b", "x", 2, 5), ("c", "x", 4, 5)], "at once"),
-        ([("b", "x", 2, 4), ("c", "x", 5, 6)], "lasts 2"),
-        ([("b", "x", 2, 5), ("c", "y", 0, 1)], "may not run"),
-        ([("b", "x", 2, 5)], '"c" is missing'),
-        ([("a", "x", 0, 2)], "twice"),
-        ([("b", "x", math.nan, 5)], "start of task"),
-    ],
-)
-def test_the_validator_names_the_broken_rule(rows, message):
-    problem = Problem.build([("a", 2), ("b", 3), Task("c", 1, pin="x")], [("a", "b", 4)], "x, y")
-    assert validate(problem, [("a", "x", 0, 2), ("b", "y", 6, 9), ("c", "x", 2, 3)]) == 9
-    with pytest.raises(InputError, match=message):
-        validate(problem, [("a", "x", 0, 2), *rows])

@@ -1,19 +1,14 @@
 import math
-import sys
 
 import numpy as np
 import pytest
 
 from lautomata._core.errors import InputError
-from lautomata.mapping import Command, EvaluationError, Mapper, Problem, Task, generators, solve, tune
+from lautomata.mapping import Mapper, Problem, Task, generators, solve, tune
 from lautomata.mapping.model.graph import flatten
 from lautomata.mapping.scheduling.heuristics import build, heft
 
 SMALL = Problem.build([("a", 1), ("b", 1), Task("c", 1, barred=["x"])], machines="x, y, z")
-
-
-def python(code, **options):
-    return Command([sys.executable, "-S", "-c", code], **options)
 
 
 def test_the_mapper_follows_a_changing_noisy_system():
@@ -67,28 +62,6 @@ def test_bad_reports_are_refused_and_change_nothing(change, cost, times):
     with pytest.raises(InputError):
         mapper.tell(mapper.ask() | change, cost, times)
     assert mapper.evaluations == 0
-
-
-def test_a_command_gets_json_and_no_shell():
-    assert python("print(input())")({"name": "$(true) é"}) == {"name": "$(true) é"}
-    echo = Command(f"{sys.executable} -c 'import json, sys; print(json.dumps(sys.argv[1:]))' $HOME ';' *")
-    assert echo({}) == ["$HOME", ";", "*"]
-    with pytest.raises(InputError, match="not a program"):
-        Command("./no-such-program")
-
-
-@pytest.mark.parametrize(
-    ("code", "timeout", "message"),
-    [
-        ("raise SystemExit('out of memory')", 60, "status 1. out of memory"),
-        ("print('done')", 60, "did not print JSON"),
-        ("print(' ' * 17_000_000)", 60, "more than"),
-        ("import time; time.sleep(600)", 0.1, "longer than 0.1 s"),
-    ],
-)
-def test_a_failing_command_says_why(code, timeout, message):
-    with pytest.raises(EvaluationError, match=message):
-        python(code, timeout=timeout)({})
 
 
 def test_failed_evaluations_are_recorded_and_the_search_goes_on():

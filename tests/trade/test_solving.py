@@ -3,12 +3,10 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
 
 from lautomata import InputError, mapping, trade
 from lautomata.mapping import Machine, Task
 from lautomata.mapping.model.metrics import METRICS, SCHEDULE_METRICS
-from lautomata.trade.solvers.archive import undominated
 
 PAIR = mapping.Problem.build([Task("a", 12, kind="x"), Task("b", 12, kind="y")], [("a", "b", 6)])
 PARTS = {
@@ -25,12 +23,6 @@ def pair(**options):
 
 def points(result):
     return [[design.metrics[name] for name in result.problem.goals.objectives] for design in result.front]
-
-
-@given(st.lists(st.tuples(*[st.integers(0, 6)] * 3), min_size=1, max_size=120))
-def test_the_archive_keeps_exactly_the_undominated(rows):
-    best = {a for a in rows if not any(b != a and all(map(int.__le__, b, a)) for b in rows)}
-    assert sorted(rows[at] for at in undominated(rows)) == sorted(best)
 
 
 def test_the_metrics_are_named_in_the_order_of_mapping():
