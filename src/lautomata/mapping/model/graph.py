@@ -9,7 +9,7 @@ from lautomata._core.compiling import Floats, Ints, kernel
 from lautomata.mapping.model.problem import MappingProblem
 
 
-class Adjacency(NamedTuple):
+class EdgeLists(NamedTuple):
     """Each task's parents, or each task's children, which are its parents in the reversed graph."""
 
     first: Ints
@@ -28,8 +28,8 @@ class Adjacency(NamedTuple):
 class TaskGraph(NamedTuple):
     times: Floats
     """By task and machine; infinite where the task may not run."""
-    parents: Adjacency
-    children: Adjacency
+    parents: EdgeLists
+    children: EdgeLists
     """Swapping the two reverses the graph, so that time runs backwards from the end."""
 
     def has_few_edges(self) -> bool:
@@ -84,7 +84,7 @@ def flatten(problem: MappingProblem) -> TaskGraph:
     inward, outward = edges_into(target, source), edges_into(source, target)
     order = np.empty(tasks, dtype=np.int64)
     _topological(np.diff(inward[0]), outward[0], outward[1], order)
-    parents, children = Adjacency(*inward, unset, unset, order), Adjacency(*outward, unset, unset, order[::-1].copy())
+    parents, children = EdgeLists(*inward, unset, unset, order), EdgeLists(*outward, unset, unset, order[::-1].copy())
     return TaskGraph(unset, parents, children).on(problem.times, np.array(problem.bandwidth))
 
 

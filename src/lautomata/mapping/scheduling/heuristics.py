@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lautomata._core.compiling import Floats, Ints, kernel
-from lautomata.mapping.model.graph import Adjacency, Solution, TaskGraph, new_schedule
+from lautomata.mapping.model.graph import EdgeLists, Solution, TaskGraph, new_schedule
 from lautomata.mapping.scheduling.placing import EARLIEST, Scoring, new_workspace, place
 from lautomata.mapping.scheduling.transfers import transfer_time
 
@@ -90,7 +90,7 @@ def by_deadline(graph: TaskGraph, deadline: Floats) -> Solution:
     return build(graph, by_priority(graph.parents, _ranks(graph.times, urgent)))
 
 
-def by_priority(parents: Adjacency, priority: Floats) -> Ints:
+def by_priority(parents: EdgeLists, priority: Floats) -> Ints:
     """Return the tasks by falling priority, each as soon after its parents as its priority allows."""
     # Priorities that differ only by rounding are ties, and go to the task that is listed first.
     ranking = np.argsort(-np.round(priority / (priority.max() or 1.0), 12), kind="stable")
@@ -100,7 +100,7 @@ def by_priority(parents: Adjacency, priority: Floats) -> Ints:
 
 
 @kernel(allocates=True)
-def _ready_first(parents: Adjacency, ranking: Ints, rank: Ints, order: Ints, waiting: Ints) -> None:
+def _ready_first(parents: EdgeLists, ranking: Ints, rank: Ints, order: Ints, waiting: Ints) -> None:
     """Go down the `ranking`. A task that lacks a parent waits for it, and those set free go first, by rank."""
     waiter, next_waiter = waiting[0], waiting[1]
     for task in range(len(order)):
@@ -136,14 +136,14 @@ def _mean_delay(delay: Floats) -> float:
     return (delay.size - len(delay)) / float((1 / delay[delay > 0]).sum()) if delay.any() else 0.0
 
 
-def _ranks(times: Floats, parents: Adjacency) -> Floats:
+def _ranks(times: Floats, parents: EdgeLists) -> Floats:
     """Return the longest path from the start of the graph to the end of each task, by mean times and transfers."""
     means = _mean_times(times)[:, None]
     alone = parents._replace(release=parents.release.min(axis=1, keepdims=True))
     return (time_left(means, alone, _mean_delay(parents.delay), may_stay=False) + means)[:, 0]
 
 
-def time_left(times: Floats, parents: Adjacency, delay: float, *, may_stay: bool = True) -> Floats:
+def time_left(times: Floats, parents: EdgeLists, delay: float, *, may_stay: bool = True) -> Floats:
     """Return the least time that precedes each task on each machine, were no machine ever busy.
 
     Given the children, that is the time left after the task: PEFT's optimistic cost table. Unless a task
@@ -155,7 +155,7 @@ def time_left(times: Floats, parents: Adjacency, delay: float, *, may_stay: bool
 
 
 @kernel
-def _fill_rows(times: Floats, parents: Adjacency, delay: float, may_stay: bool, table: Floats, soonest: Floats) -> None:
+def _fill_rows(times: Floats, parents: EdgeLists, delay: float, may_stay: bool, table: Floats, soonest: Floats) -> None:
     for task in parents.order:
         for edge in range(parents.first[task], parents.first[task + 1]):
             parent = parents.task[edge]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lautomata._core.compiling import Floats, Ints, inlined, kernel
-from lautomata.mapping.model.graph import Adjacency, Schedule, TaskGraph
+from lautomata.mapping.model.graph import EdgeLists, Schedule, TaskGraph
 from lautomata.mapping.scheduling.transfers import arrival, arrivals
 
 EARLIEST = -1
@@ -207,7 +207,7 @@ def _soft_exp(excess: float) -> float:
 
 
 @inlined
-def _local_data(parents: Adjacency, task: int, machine: int, machines: Ints) -> float:
+def _local_data(parents: EdgeLists, task: int, machine: int, machines: Ints) -> float:
     """Return the data that `task` would have from parents on `machine`, and so without a transfer."""
     volume = 0.0
     for edge in range(parents.first[task], parents.first[task + 1]):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from lautomata._core.compiling import Floats, Ints, inlined
-from lautomata.mapping.model.graph import Adjacency
+from lautomata.mapping.model.graph import EdgeLists
 
 
 @inlined
@@ -13,7 +13,7 @@ def transfer_time(size: Any, delay: Any) -> Any:
 
 
 @inlined
-def arrival(parents: Adjacency, task: int, machine: int, machines: Ints, end: Floats) -> float:
+def arrival(parents: EdgeLists, task: int, machine: int, machines: Ints, end: Floats) -> float:
     """Return when the last input of `task` reaches `machine`, given each parent's machine and end."""
     ready: float = parents.release[task, machine]
     for edge in range(parents.first[task], parents.first[task + 1]):
@@ -23,7 +23,7 @@ def arrival(parents: Adjacency, task: int, machine: int, machines: Ints, end: Fl
 
 
 @inlined
-def arrivals(parents: Adjacency, task: int, machines: Ints, end: Floats, ready: Floats) -> None:
+def arrivals(parents: EdgeLists, task: int, machines: Ints, end: Floats, ready: Floats) -> None:
     """Fill `ready` with the `arrival` at every machine, reading each edge only once."""
     for machine in range(len(ready)):
         ready[machine] = parents.release[task, machine]

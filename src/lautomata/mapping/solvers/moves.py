@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from lautomata._core.compiling import Floats, inlined
 from lautomata.automata.moves import draw
-from lautomata.mapping.model.graph import Adjacency, Schedule, TaskGraph
+from lautomata.mapping.model.graph import EdgeLists, Schedule, TaskGraph
 from lautomata.mapping.scheduling.placing import EARLIEST, GUIDED, Lookahead, Scoring
 from lautomata.mapping.solvers import tuned
 from lautomata.mapping.solvers.ordering import bring_forward, hold_back, sort_by
@@ -57,7 +57,7 @@ def perturb(
 
 
 @inlined
-def _shift(parents: Adjacency, trial: Schedule, key: Floats, makespan: float, rng: Generator) -> None:
+def _shift(parents: EdgeLists, trial: Schedule, key: Floats, makespan: float, rng: Generator) -> None:
     """Move one task in the order, with the tasks that must stay before or after it."""
     task = pick(rng, len(trial.order))
     key[task] += makespan * rng.random() * (2 * rng.random() - 1)
@@ -136,7 +136,7 @@ def _assign(times: Floats, trial: Schedule, task: int, machine: int) -> None:
 
 
 @inlined
-def _neighbour(parents: Adjacency, children: Adjacency, task: int, rng: Generator) -> int:
+def _neighbour(parents: EdgeLists, children: EdgeLists, task: int, rng: Generator) -> int:
     """Return a random parent or child, or `task` if it has neither."""
     above, below = parents.first[task + 1] - parents.first[task], children.first[task + 1] - children.first[task]
     if above + below == 0:

@@ -1,13 +1,13 @@
 """The order in which a search's next schedule takes the tasks."""
 
 from lautomata._core.compiling import Floats, Ints, inlined
-from lautomata.mapping.model.graph import Adjacency
+from lautomata.mapping.model.graph import EdgeLists
 
 _RUN = 64
 
 
 @inlined
-def hold_back(parents: Adjacency, order: Ints, key: Floats) -> None:
+def hold_back(parents: EdgeLists, order: Ints, key: Floats) -> None:
     """Raise keys until none is below a parent's. `order` has parents first."""
     for task in order:
         for edge in range(parents.first[task], parents.first[task + 1]):
@@ -15,7 +15,7 @@ def hold_back(parents: Adjacency, order: Ints, key: Floats) -> None:
 
 
 @inlined
-def bring_forward(parents: Adjacency, order: Ints, key: Floats) -> None:
+def bring_forward(parents: EdgeLists, order: Ints, key: Floats) -> None:
     """Lower keys until none is above a child's."""
     for position in range(len(order) - 1, -1, -1):
         task = order[position]

@@ -175,4 +175,6 @@ def _changes(stored: Mapping[str, Any], header: Mapping[str, Any]) -> list[str]:
     changes = differences(described(stored["sweep"]), described(header["sweep"]))
     changes += [f"the file {name} has changed" for name in {**old, **new} if old.get(name) != new.get(name)]
     changes += changed(stored["programs"], header["programs"])
-    return changes or ["the sweep or its order has changed"] * (stored["sweep"] != header["sweep"])
+    if not changes and stored["sweep"] != header["sweep"]:
+        return ["the sweep or its order has changed"]
+    return changes
