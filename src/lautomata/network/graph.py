@@ -85,7 +85,8 @@ def search(
 ) -> float:
     """A* from `origin`, where `ahead` bounds what is left from each node, and is infinite at nodes to avoid.
 
-    Return the distance to `goal`, or a lower bound on it once that passes `limit`.
+    Return the distance to `goal`, or a lower bound on it once that passes `limit`. With `goal` -1 and
+    `work.zeros` as `ahead` this is Dijkstra's search of the whole graph.
     """
     for node in range(len(work.distance)):
         work.distance[node] = np.inf
@@ -110,12 +111,6 @@ def search(
     return np.inf
 
 
-@inlined
-def dijkstra(arcs: Adjacency, length: Floats, origin: int, work: SearchWorkspace) -> None:
-    """Search the whole graph from `origin`."""
-    search(arcs, length, origin, -1, work.zeros, np.inf, work)
-
-
 def shortest_trees(graph: Graph, length: Floats) -> Trees:
     """Return the shortest paths from every node to every destination."""
     nodes = len(graph.out.start) - 1
@@ -127,7 +122,7 @@ def shortest_trees(graph: Graph, length: Floats) -> Trees:
 @kernel
 def _grow_trees(into: Adjacency, length: Floats, work: SearchWorkspace, trees: Trees) -> None:
     for target in range(len(trees.arc)):
-        dijkstra(into, length, target, work)
+        search(into, length, target, -1, work.zeros, np.inf, work)
         for node in range(len(trees.arc)):
             trees.distance[target, node] = work.distance[node]
             trees.arc[target, node] = work.via[node] if work.distance[node] < np.inf else -1

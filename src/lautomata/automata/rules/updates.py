@@ -17,6 +17,8 @@ LEAST_FLOOR = 1e-200
 def reward_penalty(p: Floats, action: int, beta: float, uniform: float, parameters: Floats, memory: Floats) -> None:
     """R(a) on a reward and P(b) on a penalty, or with VARIANT the thesis's penalty step."""
     linear(p, action, beta, parameters[A], parameters[B], parameters[FLOOR], parameters[VARIANT] > 0.0)
+    if p[action] < 0.0:  # `linear` clamps too, but without this the packet loop compiles to 2% more instructions
+        p[action] = 0.0
 
 
 @kernel(inline=True)

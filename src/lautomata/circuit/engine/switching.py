@@ -150,14 +150,15 @@ def _connect_by_hops(view: CallView, own: Any, setup: SetupWorkspace, pair: int,
         arc = setup.arcs[depth]
         node, setup.refused[arc] = graph.tail[arc], setup.stamp[0]
         learn(view, own, node, target, _allowed_at(view, setup, node, depth), arc - graph.out.start[node], 1.0)
-    seized, beta = (1, 0.0) if node == target else (0, 1.0)
+    connected = node == target  # used as 0 or 1 below, which spares a branch at each link
     for step in range(depth):
         arc = setup.arcs[step]
         node = graph.tail[arc]
-        learn(view, own, node, target, _allowed_at(view, setup, node, step), arc - graph.out.start[node], beta)
-        view.free[graph.link[arc]] -= seized
+        taken = arc - graph.out.start[node]
+        learn(view, own, node, target, _allowed_at(view, setup, node, step), taken, 1.0 - connected)
+        view.free[graph.link[arc]] -= connected
         route[step + 1] = graph.link[arc]
-    route[0] = depth if seized else 0
+    route[0] = depth * connected
     return attempts
 
 

@@ -97,12 +97,12 @@ def _memoryless_events(
         arrives = int(number < erlangs)
         pair = pick(demand.pairs, number * per_erlang * arrives)  # for an end, 0 keeps it within the table
         # The slots in use stay in front: an arrival takes the first free one, and an end swaps with the last in use.
-        edge = np.uint32(live - 1 + arrives)
-        chosen = np.uint32(min(select(arrives, live, int(number - erlangs)), int(edge)))
+        edge = live - 1 + arrives
+        chosen = np.uint32(min(select(arrives, live, int(number - erlangs)), edge))
         slot = slots[chosen]
-        slots[chosen], slots[edge] = slots[edge], slot
+        slots[chosen], slots[np.uint32(edge)] = slots[np.uint32(edge)], slot
         block.when[events], block.pair[events], block.slot[events] = time, select(arrives, pair, END), slot
-        live, arrived, events = live + select(arrives, 1, -1), arrived + arrives, events + 1
+        live, arrived, events = edge + arrives, arrived + arrives, events + 1
         time += rng.standard_exponential() * demand.holding / (erlangs + live)
     calls.live[0], calls.next_draw[0] = live, time
     return events, arrived
@@ -114,21 +114,22 @@ def _queued_events(
 ) -> tuple[int, int]:
     """With fixed or lognormal holding times, the calls' ends wait in a heap."""
     live, time, slots = calls.live[0], calls.next_draw[0], calls.slots
-    sigma, events, arrived = demand.sigma, 0, 0
-    while arrived < arrivals and events < _BLOCK and live < len(slots):
-        if live > 0 and calls.end_times[0] <= time and calls.end_times[0] < until:
-            block.when[events], block.pair[events], block.slot[events] = calls.end_times[0], END, calls.end_slots[0]
-            live = pop(calls.end_times, calls.end_slots, live)
+    holding, sigma, end_times, end_slots = demand.holding, demand.sigma, calls.end_times, calls.end_slots
+    events = arrived = 0
+    while time < until or (live > 0 and end_times[0] < until):
+        if live > 0 and end_times[0] <= time:
+            block.when[events], block.pair[events], block.slot[events] = end_times[0], END, end_slots[0]
+            live = pop(end_times, end_slots, live)
             slots[live] = block.slot[events]
-        elif time < until:
+        else:
             pair = pick(demand.pairs, rng.random())
             block.when[events], block.pair[events], block.slot[events] = time, pair, slots[live]
-            length = demand.holding * math.exp(sigma * (rng.standard_normal() - sigma / 2)) if sigma else demand.holding
-            live = push(calls.end_times, calls.end_slots, live, time + length, slots[live])
+            length = holding * math.exp(sigma * (rng.standard_normal() - sigma / 2)) if sigma else holding
+            live = push(end_times, end_slots, live, time + length, slots[live])
             time += rng.standard_exponential() / demand.rate
             arrived += 1
-        else:
-            break
         events += 1
+        if arrived == arrivals or events == _BLOCK or live == len(slots):
+            break
     calls.live[0], calls.next_draw[0] = live, time
     return events, arrived

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lautomata._core.compiling import Floats, Ints, Ints32, inlined, kernel
-from lautomata.network.graph import Graph, SearchWorkspace, dijkstra, new_search, shortest_trees
+from lautomata.network.graph import Graph, SearchWorkspace, new_search, search, shortest_trees
 from lautomata.network.topology import Topology
 from lautomata.packet.engine.events import NEWS, Record
 from lautomata.packet.engine.policy import ROUNDING, Map, PacketView, flood
@@ -53,7 +53,7 @@ def _recompute_map(graph: Graph, known: Map, work: ShortestPathWorkspace, node: 
     for target in range(len(known.distance)):
         known.distance[target, node], known.nearest[target, node] = 0.0 if target == node else np.inf, -1
     for arc in range(graph.out.start[node], graph.out.start[node + 1]):
-        dijkstra(graph.out, work.length, graph.head[arc], work.search)
+        search(graph.out, work.length, graph.head[arc], -1, work.search.zeros, np.inf, work.search)
         for target in range(len(known.distance)):
             onward = work.search.distance[target] if work.length[arc] < np.inf else np.inf
             known.onward[target, arc] = onward

@@ -68,7 +68,7 @@ def join_call(view: PacketView, calls: VirtualCalls, steps: Pool, version: int, 
 
 @inlined
 def _leads_on(view: PacketView, steps: Pool, call: Record, packet: Record) -> bool:
-    """Tell whether, as far as the source knows, a call's route state all the way."""
+    """Tell whether, as far as the source knows, a call's route works all the way."""
     step, end = steps.records[call.route].next, packet.node
     while step != NONE:
         arc = steps.records[step].arc

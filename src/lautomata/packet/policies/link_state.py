@@ -6,7 +6,7 @@ import numpy as np
 
 from lautomata._core.compiling import Floats, Ints32, inlined, kernel
 from lautomata._core.errors import check_number
-from lautomata.network.graph import Graph, SearchWorkspace, dijkstra, new_search
+from lautomata.network.graph import Graph, SearchWorkspace, new_search, search
 from lautomata.packet.engine.events import MESSAGE, NEWS, NONE, TIMER, Record
 from lautomata.packet.engine.policy import PacketPolicy, PacketView, Setting, Timing, arcs_of, flood, set_timer
 from lautomata.packet.model import Scales
@@ -100,7 +100,7 @@ def _write_report(view: PacketView, own: _LinkState, timer: Record) -> None:
 
 @kernel
 def _find_next_hops(graph: Graph, length: Floats, work: SearchWorkspace, node: int, next_hop: Ints32) -> None:
-    dijkstra(graph.out, length, node, work)
+    search(graph.out, length, node, -1, work.zeros, np.inf, work)
     for target in range(len(next_hop)):
         arc = work.via[target] if work.distance[target] < np.inf else NONE
         while arc != NONE and graph.tail[arc] != node:
