@@ -15,7 +15,7 @@ import numpy as np
 
 import lautomata
 from lautomata import Network, packet
-from lautomata._core.wording import bit_rate
+from lautomata._core.reporting.wording import bit_rate
 from lautomata.network import LinkFailure
 
 QUICK = "--quick" in sys.argv

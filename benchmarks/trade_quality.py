@@ -21,7 +21,7 @@ from pymoo.operators.repair.rounding import RoundingRepair
 from pymoo.operators.sampling.rnd import IntegerRandomSampling
 
 from lautomata import trade
-from lautomata._core.drawing import colours, line
+from lautomata._core.reporting.drawing import colours, line
 from lautomata.trade.solvers.archive import undominated
 
 NAMES = ("makespan", "price", "power")

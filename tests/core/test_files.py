@@ -8,8 +8,8 @@ from hypothesis import example, given, strategies as st
 from pydantic import BaseModel, ConfigDict
 
 from lautomata import InputError, Router, formats, read_network, read_problem
-from lautomata._core import files
 from lautomata._core.schemas import validated
+from lautomata._core.system import files
 
 
 @pytest.fixture

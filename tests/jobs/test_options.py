@@ -16,11 +16,12 @@ import lautomata
 from lautomata import InputError, circuit, mapping, packet, trade
 from lautomata._core.forms import TIME
 from lautomata._core.options import Seeded, declared, option, takes_only, whole
-from lautomata._core.summary import Reportable, Summary
+from lautomata._core.reporting.summary import Reportable, Summary
 from lautomata.cli.command import add_command
 from lautomata.cli.running import run_job
 from lautomata.jobs import JOBS
-from lautomata.jobs.job import Job, JsonOutput
+from lautomata.jobs.job import Job
+from lautomata.jobs.options import JsonOutput
 
 ROOT = Path(__file__).parents[2]
 FUNCTIONS = {
@@ -64,7 +65,6 @@ def test_a_type_checker_knows_the_keywords(tmp_path):
     assert [line.split(":")[1] for line in found.splitlines() if "use.py" in line] == ["4"]
 
 
-@dataclass(frozen=True, kw_only=True)
 class WaitOptions(Seeded, JsonOutput):
     times: int = option(2, "How often.", check=whole(1))
     pause: float = option(1.0, "How long.", TIME)

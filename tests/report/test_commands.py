@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from lautomata._core.summary import Table
+from lautomata._core.reporting.summary import Table
 from lautomata.report.terminal import print_table
 
 COMMANDS = [

@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 
 import lautomata
 from lautomata import InputError, Network, Problem, circuit, mapping, packet
-from lautomata._core.drawing import BLUE, PALETTE, colours
+from lautomata._core.reporting.drawing import BLUE, PALETTE, colours
 from lautomata.mapping import generators
 from lautomata.network import Node, NodeFailure, trunk_groups
 from lautomata.network.figures import network_charts

@@ -6,7 +6,7 @@ from scipy import stats
 
 from lautomata import InputError, Network, circuit, learn, packet, read_network, study
 from lautomata._core.estimates import rare_estimates
-from lautomata._core.wording import percent
+from lautomata._core.reporting.wording import percent
 from lautomata.network import Overload, trunk_groups
 from lautomata.routing.results import UnsettledWarning
 

@@ -10,8 +10,8 @@ import pytest
 from scipy.optimize import brentq
 
 from lautomata import InputError, Network, circuit, packet, read_network, study
-from lautomata._core import resources
 from lautomata._core.estimates import stream
+from lautomata._core.system import resources
 from lautomata.formats import write
 from lautomata.network import DemandSeries, LinkFailure, Overload, Profile, trunk_groups
 from lautomata.routing.results import NOT_SETTLED, UnsettledWarning

@@ -7,13 +7,25 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache, partial, update_wrapper
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, NamedTuple, ParamSpec, Self, TypeVar, cast
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Concatenate,
+    Literal,
+    NamedTuple,
+    ParamSpec,
+    Self,
+    TypeVar,
+    cast,
+    dataclass_transform,
+)
 
 from lautomata._core.errors import InputError, check_count, check_name, check_number, refuse_idle, suggest
 from lautomata._core.forms import Form
 
 if TYPE_CHECKING:
-    from lautomata._core.parallel import Progress
+    from lautomata._core.system.parallel import Progress
 
 Check = Callable[[str, Any], Any]
 """Takes an option's name and value, and returns the value or raises an `InputError`."""
@@ -78,9 +90,15 @@ def one_of(what: str, *names: str) -> Check:
     return lambda _, name: check_name(what, name, names)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(frozen_default=True, kw_only_default=True)
 class Options:
-    """The base of every options model. A field that is not an `option` can be given only from Python."""
+    """The base of every options model, which it makes a frozen dataclass. Only Python can give a plain field."""
+
+    if TYPE_CHECKING:
+        __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls, *, kw_only: bool = True) -> None:
+        dataclass(frozen=True, kw_only=kw_only)(cls)
 
     def __post_init__(self) -> None:
         for each in declared(type(self)).values():
@@ -129,12 +147,10 @@ class Options:
         return model(**{each.name: getattr(self, each.name) for each in fields(model)})
 
 
-@dataclass(frozen=True, kw_only=True)
 class Seeded(Options):
     seed: int | None = option(None, "Fixes the result.", shown="a fresh one, which the output gives", role="settled")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Parallel(Options):
     jobs: int | None = option(
         None,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from lautomata._core.wording import some
+from lautomata._core.reporting.wording import some
 
 Number = Annotated[float, Field(strict=True)]
 """Neither a text nor true or false passes for one."""

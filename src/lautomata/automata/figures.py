@@ -6,8 +6,20 @@ from typing import Any
 import numpy as np
 
 from lautomata._core.compiling import Floats
-from lautomata._core.drawing import BLUE, GREY, INK, ORANGE, SCALE, SERIES, canvas, colours, level, line, thinned
-from lautomata._core.summary import Chart, charts_of
+from lautomata._core.reporting.drawing import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    SCALE,
+    SERIES,
+    canvas,
+    colours,
+    level,
+    line,
+    thinned,
+)
+from lautomata._core.reporting.summary import Chart, charts_of
 from lautomata.automata.analysis.results import LearningResult, RuleResult
 from lautomata.automata.learners.optimize import Minimum
 

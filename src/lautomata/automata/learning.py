@@ -21,16 +21,15 @@ from lautomata._core.estimates import (
     widened,
 )
 from lautomata._core.options import takes_only
-from lautomata._core.parallel import Progress, count_jobs
-from lautomata._core.resources import announce_if_long
+from lautomata._core.system.parallel import Progress, count_jobs
+from lautomata._core.system.resources import announce_if_long
 from lautomata.automata.analysis.ensemble import EnsemblePlan, Runs, run_ensemble
 from lautomata.automata.analysis.results import LearningResult, Passage, RuleResult
 from lautomata.automata.analysis.theory import best_split, equilibrium
 from lautomata.automata.environments.standard import Environment, make_environment
 from lautomata.automata.learners.automaton import first_probabilities
 from lautomata.automata.options import USUAL_PENALTIES, EnvironmentOptions, LearnOptions, RuleOptions
-from lautomata.automata.rules.rule import Rule, make_rule
-from lautomata.automata.rules.steps import options_taken
+from lautomata.automata.rules.rule import Rule, make_rule, options_taken
 
 MAX_STEPS = 10**13  # in all runs of all rules
 MAX_PROBABILITIES = 20_000_000  # runs times actions

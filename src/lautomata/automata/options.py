@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING
 
 from lautomata._core.errors import check_precision
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 USUAL_PENALTIES = (0.2, 0.4, 0.8)
 
 
-@dataclass(frozen=True, kw_only=True)
 class EnvironmentOptions(Options):
     """Those of `make_environment`."""
 
@@ -37,7 +36,6 @@ class EnvironmentOptions(Options):
     phi: ArrayLike | None = option(None, "Model A: a penalty's fall when another is taken.", NUMBERS)
 
 
-@dataclass(frozen=True, kw_only=True)
 class RuleOptions(Options):
     """Those of `make_rule`, which go to each rule that takes them."""
 
@@ -51,8 +49,7 @@ class RuleOptions(Options):
     forget: float | None = option(None, "How fast pursuit and bayes forget.", shown="0")
 
 
-@dataclass(frozen=True)
-class LearnOptions(RuleOptions, EnvironmentOptions, Parallel, Seeded):
+class LearnOptions(RuleOptions, EnvironmentOptions, Parallel, Seeded, kw_only=False):
     rule: str | Rule | Sequence[str | Rule] = option(
         ("lri", "lrp", "pursuit", "bayes", "tsetlin"),
         "lri, lrp, lrp-thesis, lrep, lip, lrr, lpp, nonlinear, hybrid, dlri, pursuit, pursuit-ri, dpursuit, "

@@ -1,13 +1,12 @@
 """The ways in: compare policies, measure one, or step through a run by hand."""
 
-from collections.abc import Callable, Mapping
 from functools import partial
 from types import MappingProxyType
 from typing import Any, cast
 
 from lautomata._core.errors import check_number
 from lautomata._core.options import takes
-from lautomata._core.parallel import part_of
+from lautomata._core.system.parallel import part_of
 from lautomata.circuit.analysis.results import CallComparison, CallResult
 from lautomata.circuit.dimensioning import dimension
 from lautomata.circuit.engine.footprint import check_footprint
@@ -21,24 +20,14 @@ from lautomata.circuit.policies.thesis import random, thesis
 from lautomata.network.filling import NetworkLike
 from lautomata.network.model import Network
 from lautomata.network.scenario import LinkFailure
+from lautomata.routing.policy_names import by_name
 from lautomata.routing.results import UnsettledWarning as UnsettledWarning
 from lautomata.routing.runs.experiment import Experiment
 from lautomata.routing.runs.plan import GivenSizes, RunPlan, RunScale, make_plan
-from lautomata.routing.runs.replication import Contender, Relaxation
+from lautomata.routing.runs.replication import Relaxation, SimulatedPolicy
 from lautomata.routing.setup import Setup
 
-POLICIES: Mapping[str, Callable[..., CallPolicy]] = MappingProxyType(
-    {
-        "shortest": shortest,
-        "random": random,
-        "alternate": alternate,
-        "hierarchical": hierarchical,
-        "dar": dar,
-        "least-busy": least_busy,
-        "thesis": thesis,
-        "automata": automata,
-    }
-)
+POLICIES = by_name(shortest, random, alternate, hierarchical, dar, least_busy, thesis, automata)
 _BUDGET_CALLS = 20_000_000
 _SECONDS_A_CALL = 1.6e-7
 
@@ -116,17 +105,19 @@ class _CallSetup(Setup[CallOptions]):
             day=86_400.0,
         )
 
-    def contender(self, policy: CallPolicy) -> Contender:
+    def simulated(self, policy: CallPolicy) -> SimulatedPolicy:
         holding, holding_times, frozen = self.options.holding, self.options.holding_times, self.options.freeze_tables
         start = partial(
             CallSimulation, self.topology, policy, holding=holding, holding_times=holding_times, freeze_tables=frozen
         )
         filling = Relaxation(queues=filling_time(holding, holding_times))
         # Automata that start with even chances have far to go. Those that start on the shortest path have not.
-        return Contender(start, lambda conditions, observed=None: filling, policy.learns and policy.first_share is None)
+        return SimulatedPolicy(
+            start, lambda conditions, observed=None: filling, policy.learns and policy.first_share is None
+        )
 
 
 def _drill(plan: RunPlan, watch: str | None) -> RunPlan:
     """Return the plan of a run as long as this one, in which the busiest link fails halfway."""
     given = GivenSizes(duration=plan.duration, warmup=plan.given.warmup, replications=plan.replications)
-    return make_plan(plan.topology, plan.pace, given, [LinkFailure(at=plan.duration / 2)], plan.seed, watch)
+    return make_plan(plan.topology, plan.scale, given, [LinkFailure(at=plan.duration / 2)], plan.seed, watch)

@@ -6,7 +6,7 @@ import numpy as np
 
 from lautomata._core.compiling import Floats
 from lautomata._core.errors import InputError, check_number
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
 from lautomata.network.defaults import CIRCUIT_RATE, DESIGN_BLOCKING, MOST_TYPICAL_CIRCUITS
 from lautomata.network.erlang import circuits_for, losses
 from lautomata.network.filling import Dimensioning, NetworkLike, amended, as_network, fitted, with_demands

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lautomata._core.summary import Chart, charts_of
+from lautomata._core.reporting.summary import Chart, charts_of
 from lautomata.circuit.analysis.results import CallComparison
 from lautomata.routing.figures import Measure, by_pair, by_policy, learning, over_time, utilisation
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING
 
 from lautomata._core.forms import TIME
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 USUAL_CALLS = 500_000
 
 
-@dataclass(frozen=True, kw_only=True)
 class CallOptions(Rerouting, NetworkOptions):
     holding: float = option(180.0, "A call's mean length, in seconds or with a unit.", TIME, check=within(1e-9, 1e9))
     holding_times: str = option(
@@ -36,13 +35,11 @@ class CallOptions(Rerouting, NetworkOptions):
     crankback: bool | None = option(None, "Hop by hop, go back and try again.", role="policy")
 
 
-@dataclass(frozen=True)
-class SteppedCallOptions(CallOptions):
+class SteppedCallOptions(CallOptions, kw_only=False):
     policy: str | CallPolicy = "automata"
 
 
-@dataclass(frozen=True)
-class CircuitOptions(RunOptions, CallOptions):
+class CircuitOptions(RunOptions, CallOptions, kw_only=False):
     policies: Sequence[str | CallPolicy] = policies_option(
         ("shortest", "dar", "least-busy", "automata"),
         "shortest, random, alternate, hierarchical, dar, least-busy, thesis, automata",

@@ -23,7 +23,7 @@ def add_command(app: typer.Typer, name: str, model: type[Options], text: str, ru
     options = declared(model)
 
     def command(**values: Any) -> None:
-        from lautomata._core.files import writing_later
+        from lautomata._core.system.files import writing_later
 
         typed = {name: values[name] for name in options if values[name] not in (None, (), [])}
         for name, value in typed.items():

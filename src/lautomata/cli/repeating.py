@@ -4,7 +4,7 @@ import shlex
 from typing import Any
 
 from lautomata._core.options import declared
-from lautomata._core.summary import Reportable, plain
+from lautomata._core.reporting.summary import Reportable, plain
 from lautomata.cli.command import Typed
 from lautomata.jobs.job import Job
 

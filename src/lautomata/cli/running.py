@@ -15,7 +15,7 @@ from lautomata.jobs.job import Job
 from lautomata.report.streams import say
 
 if TYPE_CHECKING:
-    from lautomata._core.parallel import Progress
+    from lautomata._core.system.parallel import Progress
 
 
 def run_job(kind: type[Job], typed: Typed) -> None:

@@ -1,7 +1,6 @@
 """`lautomata study`. It is no job, since it runs them."""
 
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import typer
@@ -11,11 +10,10 @@ from lautomata._core.forms import Form
 from lautomata._core.options import Parallel, option
 from lautomata.cli.command import Typed
 from lautomata.cli.running import progress_bar
-from lautomata.jobs.job import DetailOutput, JsonOutput, argument
+from lautomata.jobs.options import DetailOutput, JsonOutput, argument
 from lautomata.report.streams import say
 
 
-@dataclass(frozen=True, kw_only=True)
 class StudyCommand(Parallel, DetailOutput, JsonOutput):
     file: str = argument("A job, its options, and those to sweep.", "STUDY.toml")
     out: str | None = option(
@@ -34,7 +32,7 @@ def run_study(typed: Typed) -> None:
     lautomata study examples/studies/telephone-general.toml --out results
     lautomata study big.toml --out results --cluster tcp://head-node:8786
     """
-    from lautomata._core.wording import counted
+    from lautomata._core.reporting.wording import counted
     from lautomata.report.terminal import show
     from lautomata.study import running
     from lautomata.study.results.store import REPORT, RESULTS

@@ -13,7 +13,7 @@ from time import monotonic
 from typing import IO, Any
 
 from lautomata._core.errors import InputError, check_number
-from lautomata._core.files import PathLike
+from lautomata._core.system.files import PathLike
 from lautomata.evaluators import TIMEOUT
 from lautomata.evaluators.program_files import ProgramFile, program_files
 from lautomata.evaluators.watchdog import supervised

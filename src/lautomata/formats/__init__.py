@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lautomata._core.errors import InputError, check_name, located
-from lautomata._core.files import PathLike, write_text
+from lautomata._core.system.files import PathLike, write_text
 from lautomata.formats.parsing.source import REPETITA, TASK_TABLE, Format, Source
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lautomata._core.summary import Reportable, Summary, Table
-from lautomata._core.wording import counted
+from lautomata._core.reporting.summary import Reportable, Summary, Table
+from lautomata._core.reporting.wording import counted
 from lautomata.mapping.model.problem import MappingProblem
 from lautomata.network.defaults import CIRCUIT_RATE, DESIGN_BLOCKING, DESIGN_UTILISATION, RATE_IN_WORDS, USUAL_DELAY
 from lautomata.network.model import Link, Network

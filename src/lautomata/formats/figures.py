@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lautomata._core.summary import Chart, charts_of
+from lautomata._core.reporting.summary import Chart, charts_of
 from lautomata.formats.description import Description
 from lautomata.network.figures import network_charts
 from lautomata.network.model import Network

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from lautomata._core.errors import InputError, located
-from lautomata._core.files import PathLike, read_toml
 from lautomata._core.forms import read_time
 from lautomata._core.records import ClosedRecord
 from lautomata._core.schemas import validated
+from lautomata._core.system.files import PathLike, read_toml
 from lautomata.formats import read_demand_series
 from lautomata.network.model import Network
 from lautomata.network.scenario import DemandSeries, Event, LinkFailure, NodeFailure, Overload, Profile

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from lautomata._core.errors import InputError, located
-from lautomata._core.files import PathLike, read_toml
 from lautomata._core.records import ClosedRecord, Number
 from lautomata._core.schemas import validated
+from lautomata._core.system.files import PathLike, read_toml
 from lautomata.formats import read_problem
 from lautomata.formats.parsing.tables import CsvTable, read_table
 from lautomata.trade.model.examples import example

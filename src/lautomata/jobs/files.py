@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lautomata._core.forms import Form
 from lautomata._core.options import option
-from lautomata.jobs.job import Job, JsonOutput, NetworkFiles, ReportOutput, TaskFiles, argument
+from lautomata.jobs.job import Job
+from lautomata.jobs.options import JsonOutput, NetworkFiles, ReportOutput, TaskFiles, argument
 
 if TYPE_CHECKING:
     from lautomata.formats.description import Description
 
 
-@dataclass(frozen=True, kw_only=True)
 class _FileCommand(NetworkFiles, TaskFiles):
     file: str = argument("A network or task graph, or a built-in name.", "FILE")
 
 
-@dataclass(frozen=True, kw_only=True)
-class InfoCommand(_FileCommand, ReportOutput, JsonOutput):
+class InfoCommand(_FileCommand, ReportOutput):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class ConvertCommand(_FileCommand, JsonOutput):
     output: str = option(
         "",

@@ -4,63 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from lautomata._core.forms import FILE, Form
-from lautomata._core.options import Options, option
+from lautomata._core.options import Options
 from lautomata.evaluators import TIMEOUT
 
 if TYPE_CHECKING:
-    from lautomata._core.summary import Reportable
+    from lautomata._core.reporting.summary import Reportable
     from lautomata.evaluators.command import Command
 
 Rows = list[dict[str, Any]]
-
-
-def argument(text: str, metavar: str, default: str = "") -> Any:
-    """Return the field of what a command works on: a file, or a built-in name."""
-    return option(default, text, Form(str, metavar, file="read or built in"), role="argument")
-
-
-@dataclass(frozen=True, kw_only=True)
-class JsonOutput(Options):
-    as_json: bool = option(False, "Print one JSON object in place of the tables.", name="json", role="output")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReportOutput(Options):
-    report: str | None = option(
-        None, "Also write a page with figures.", Form(str, "FILE.html", file="written"), role="output"
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class CsvOutput(Options):
-    csv: str | None = option(
-        None, "Also write the schedule, or the front, as a table.", Form(str, "FILE.csv", file="written"), role="output"
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class DetailOutput(Options):
-    detail: bool = option(False, "Also show the report's further tables.", role="output")
-
-
-@dataclass(frozen=True, kw_only=True)
-class NetworkFiles(Options):
-    demands: str | None = option(None, "Demands to use in place of the network's own.", FILE)
-    unit: str | None = option(None, "Take a network's figures as circuits, bit/s or relative.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class TaskFiles(Options):
-    edges: str | None = option(None, "The CSV table of edges for a CSV table of tasks.", FILE)
-
-
-@dataclass(frozen=True, kw_only=True)
-class EvaluatorTimeout(Options):
-    timeout: float | None = option(None, "Seconds allowed for each run of the evaluator.", shown=f"{TIMEOUT:g}")
 
 
 class Workplace:
@@ -71,7 +24,7 @@ class Workplace:
         return entry
 
     def evaluator(self, words: str, timeout: float | None) -> Command:
-        from lautomata._core.files import check_input
+        from lautomata._core.system.files import check_input
         from lautomata.evaluators.command import Command
 
         command = Command(words, timeout=TIMEOUT if timeout is None else timeout)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from lautomata.automata.options import USUAL_PENALTIES, LearnOptions
-from lautomata.jobs.job import JsonOutput, Outlook, ReportOutput, Rows, SweptJob, least
+from lautomata.jobs.job import Outlook, Rows, SweptJob, least
+from lautomata.jobs.options import ReportOutput
 
 if TYPE_CHECKING:
     from lautomata.automata.analysis.results import LearningResult
 
 
-@dataclass(frozen=True, kw_only=True)
-class LearnCommand(LearnOptions, ReportOutput, JsonOutput):
+class LearnCommand(LearnOptions, ReportOutput):
     pass
 
 

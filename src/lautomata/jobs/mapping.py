@@ -2,26 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from lautomata._core.errors import InputError, check_once, located, refuse_idle
 from lautomata._core.options import option
-from lautomata.jobs.job import (
-    CsvOutput,
-    EvaluatorTimeout,
-    JsonOutput,
-    Outlook,
-    ReportOutput,
-    Rows,
-    SweptJob,
-    TaskFiles,
-    Workplace,
-    argument,
-    least,
-)
+from lautomata.jobs.job import Outlook, Rows, SweptJob, Workplace, least
+from lautomata.jobs.options import CsvOutput, EvaluatorTimeout, ReportOutput, TaskFiles, argument
 from lautomata.mapping.options import MachineChanges, RemapOptions, SolveOptions, TuneOptions
 
 if TYPE_CHECKING:
@@ -30,10 +19,7 @@ if TYPE_CHECKING:
     from lautomata.mapping.result import MappingResult
 
 
-@dataclass(frozen=True, kw_only=True)
-class MapCommand(
-    TaskFiles, SolveOptions, RemapOptions, TuneOptions, EvaluatorTimeout, CsvOutput, ReportOutput, JsonOutput
-):
+class MapCommand(TaskFiles, SolveOptions, RemapOptions, TuneOptions, EvaluatorTimeout, CsvOutput, ReportOutput):
     problem: str = argument("A file, or radar, layered, fork-join, fft or gauss.", "PROBLEM")
     machines: str | None = option(None, 'A count, or groups such as "4 cpu, 2 gpu speed=8 power=250".')
     bandwidth: float | None = option(None, "Size sent in a unit of time between any two machines.")

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lautomata.jobs.job import Job, JsonOutput, ReportOutput
+from lautomata.jobs.job import Job
+from lautomata.jobs.options import ReportOutput
 from lautomata.reproduction.options import ReproduceOptions
 
 if TYPE_CHECKING:
     from lautomata.reproduction.running import Reproduction
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReproduceCommand(ReproduceOptions, ReportOutput, JsonOutput):
+class ReproduceCommand(ReproduceOptions, ReportOutput):
     pass
 
 

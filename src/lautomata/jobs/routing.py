@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -13,29 +13,18 @@ from lautomata._core.errors import InputError, refuse_idle
 from lautomata._core.forms import Form, repeated
 from lautomata._core.options import Options, option
 from lautomata.circuit.options import CircuitOptions
-from lautomata.jobs.job import (
-    DetailOutput,
-    JsonOutput,
-    NetworkFiles,
-    Outlook,
-    ReportOutput,
-    Rows,
-    SweptJob,
-    Workplace,
-    argument,
-    least,
-)
+from lautomata.jobs.job import Outlook, Rows, SweptJob, Workplace, least
+from lautomata.jobs.options import DetailOutput, NetworkFiles, ReportOutput, argument
 from lautomata.packet.options import PacketOptions
 
 if TYPE_CHECKING:
-    from lautomata._core.summary import Reportable
+    from lautomata._core.reporting.summary import Reportable
     from lautomata.network.model import Network
     from lautomata.routing.runs.experiment import Experiment
 
 _TIMES = "[@AT[..UNTIL]]"
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScenarioWords(Options):
     """The arguments of `scenario_from_options`."""
 
@@ -59,17 +48,14 @@ class ScenarioWords(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class _RoutingCommand(ScenarioWords, NetworkFiles, DetailOutput, ReportOutput, JsonOutput):
+class _RoutingCommand(ScenarioWords, NetworkFiles, DetailOutput, ReportOutput):
     network: str = argument("A file, or a built-in network such as nobel-us.", "NETWORK")
 
 
-@dataclass(frozen=True, kw_only=True)
 class CircuitCommand(CircuitOptions, _RoutingCommand):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class PacketCommand(PacketOptions, _RoutingCommand):
     pass
 
@@ -102,10 +88,10 @@ class _RoutingJob(SweptJob):
     def check(self, options: Any) -> Outlook:
         experiment, policy = self._experiment(options)
         if (key := (policy, options.network, options.demands, options.unit)) not in self._started:
-            experiment.contenders[policy].start(0, 0)  # a policy may refuse a network
+            experiment.policies[policy].start(0, 0)  # a policy may refuse a network
             self._started.add(key)
         plan = experiment.plan
-        return Outlook(least(plan.pace.headline[::-1]), plan.network.notes, experiment.seconds(policy))
+        return Outlook(least(plan.scale.headline[::-1]), plan.network.notes, experiment.seconds(policy))
 
     def rows(self, options: Any, replication: int) -> Rows:
         experiment, policy = self._experiment(options)
@@ -120,9 +106,9 @@ class _RoutingJob(SweptJob):
         if (experiment := self._experiments.get(key := repr(shared))) is None:
             experiment = self._api.prepare(*self._with_scenario(shared))
             self._experiments = dict([*self._experiments.items(), (key, experiment)][-8:])  # neighbours share them
-        if len(experiment.contenders) != len(policies):
+        if len(experiment.policies) != len(policies):
             raise InputError("a policy's file defines several policies. List each of them as FILE.py:NAME.")
-        return experiment, list(experiment.contenders)[policies.index(policy)]
+        return experiment, list(experiment.policies)[policies.index(policy)]
 
     def _with_scenario(self, options: Any) -> tuple[Network, Options]:
         from lautomata.formats.scenario import scenario_from_options

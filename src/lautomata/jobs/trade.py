@@ -2,26 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from lautomata._core.errors import InputError, refuse_idle
 from lautomata._core.forms import Form
 from lautomata._core.options import option, whole
-from lautomata.jobs.job import (
-    CsvOutput,
-    DetailOutput,
-    EvaluatorTimeout,
-    JsonOutput,
-    Outlook,
-    ReportOutput,
-    Rows,
-    SweptJob,
-    Workplace,
-    argument,
-    least,
-)
+from lautomata.jobs.job import Outlook, Rows, SweptJob, Workplace, least
+from lautomata.jobs.options import CsvOutput, DetailOutput, EvaluatorTimeout, ReportOutput, argument
 from lautomata.trade.options import TradeOptions
 
 if TYPE_CHECKING:
@@ -29,8 +18,7 @@ if TYPE_CHECKING:
     from lautomata.trade.result import TradeResult
 
 
-@dataclass(frozen=True, kw_only=True)
-class TradeCommand(TradeOptions, EvaluatorTimeout, CsvOutput, DetailOutput, ReportOutput, JsonOutput):
+class TradeCommand(TradeOptions, EvaluatorTimeout, CsvOutput, DetailOutput, ReportOutput):
     problem: str = argument("A trade file, or the built-in sonar.", "PROBLEM", "sonar")
     design: int | None = option(
         None,

@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from lautomata._core.compiling import Floats
-from lautomata._core.drawing import (
+from lautomata._core.reporting.drawing import (
     BLUE,
     GREY,
     INK,
@@ -25,7 +25,7 @@ from lautomata._core.drawing import (
     thinned,
     tint,
 )
-from lautomata._core.summary import Chart, charts_of
+from lautomata._core.reporting.summary import Chart, charts_of
 from lautomata.mapping.model.problem import MappingProblem
 from lautomata.mapping.online.tuning import Tuning
 from lautomata.mapping.result import MappingResult, Slot

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any
 
 from lautomata._core.forms import Form, named_figures, repeated
@@ -21,19 +21,16 @@ BY_WORK = "a search in a study is bounded by work, so that it repeats exactly. G
 COMMAND = Form(str, "COMMAND")
 
 
-@dataclass(frozen=True, kw_only=True)
 class StepOption(Options):
     a: float | None = option(None, "The automata's step on reward.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class LearningOptions(StepOption):
     learning: bool = option(True, "Let automata learn.")
     rule: str | Rule | None = option(None, "The learning rule of the solver slides.", shown="lri")
     b: float | None = option(None, "The step on penalty, for the solver slides.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class CostOptions(Parallel, Seeded):
     minimize: Minimize | None = option(
         None,
@@ -43,7 +40,6 @@ class CostOptions(Parallel, Seeded):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class SearchOptions(CostOptions):
     limits: Mapping[str, float] | None = option(
         None, "A hard upper limit.", named_figures("METRIC=VALUE"), name="limit"
@@ -53,8 +49,7 @@ class SearchOptions(CostOptions):
     iterations: int | None = option(None, "Schedules to try. With a seed, the result repeats exactly.", role="settled")
 
 
-@dataclass(frozen=True)
-class SolveOptions(LearningOptions, SearchOptions):
+class SolveOptions(LearningOptions, SearchOptions, kw_only=False):
     solver: str = option(
         "automata", f"One of {', '.join(SOLVERS)}.", role="described", check=one_of("solver", *SOLVERS)
     )
@@ -62,7 +57,6 @@ class SolveOptions(LearningOptions, SearchOptions):
     credit: str | None = option(None, "How slides credits tasks: shared, changed or local.", shown="shared")
 
 
-@dataclass(frozen=True, kw_only=True)
 class MachineChanges(Options):
     fail: str | Iterable[str] | None = option(None, "Schedule again after this machine fails.", repeated("MACHINE"))
     slow: Mapping[str, float] | None = option(
@@ -78,13 +72,11 @@ class MachineChanges(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class RemapOptions(MachineChanges, SearchOptions):
     pass
 
 
-@dataclass(frozen=True)
-class TuneOptions(StepOption, CostOptions):
+class TuneOptions(StepOption, CostOptions, kw_only=False):
     evaluator: Callable[[dict[str, Any]], Any] | None = option(
         None, "Learn from the costs that this program prints.", COMMAND
     )

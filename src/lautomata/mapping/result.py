@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from lautomata._core.compiling import Floats
-from lautomata._core.files import PathLike, csv_text, write_text
-from lautomata._core.summary import Reportable, Summary, Table, plain
-from lautomata._core.wording import counted, past_limit
+from lautomata._core.reporting.summary import Reportable, Summary, Table, plain
+from lautomata._core.reporting.wording import counted, past_limit
+from lautomata._core.system.files import PathLike, csv_text, write_text
 from lautomata.mapping.model.problem import MappingProblem
 
 _ROWS_SHOWN = 30
@@ -169,5 +169,4 @@ def _against(value: float, heft: float) -> str:
     return f" ({abs(value / heft - 1):.1%} {'below' if value < heft else 'above'} HEFT's)"
 
 
-Result = MappingResult
-"""Its name in `lautomata.mapping`."""
+Result = MappingResult  # as the package exports it

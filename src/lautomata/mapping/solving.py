@@ -11,8 +11,7 @@ from lautomata._core.compiling import Floats
 from lautomata._core.errors import check_name, check_number, refuse_idle
 from lautomata._core.estimates import settle_seed
 from lautomata._core.options import takes
-from lautomata.automata.rules.rule import Rule, make_rule
-from lautomata.automata.rules.steps import rule_with_steps
+from lautomata.automata.rules.rule import Rule, make_rule, rule_with_steps
 from lautomata.mapping.model.graph import Schedule, Solution, TaskGraph, flatten
 from lautomata.mapping.model.metrics import BUILT_IN, ROUNDING
 from lautomata.mapping.model.problem import MappingProblem, as_problem

@@ -9,9 +9,9 @@ import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
 from lautomata._core.compiling import Floats, Ints
-from lautomata._core.drawing import GREY, INK, RED, SCALE, canvas, hover_points, label, strokes
-from lautomata._core.summary import Chart
-from lautomata._core.wording import counted, percent
+from lautomata._core.reporting.drawing import GREY, INK, RED, SCALE, canvas, hover_points, label, strokes
+from lautomata._core.reporting.summary import Chart
+from lautomata._core.reporting.wording import counted, percent
 from lautomata.network.layout import courses, placed, places
 from lautomata.network.model import Network
 from lautomata.network.scenario import Incident, LinkFailure, NodeFailure, Overload

@@ -8,7 +8,7 @@ import numpy as np
 
 from lautomata._core.compiling import Floats
 from lautomata._core.errors import InputError
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
 from lautomata.network.graph import arc_lengths, connected, graph_of, shortest_trees
 from lautomata.network.model import Network
 from lautomata.network.topology import Topology

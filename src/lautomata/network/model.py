@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lautomata._core.errors import InputError, check_count, check_name, check_number, suggest
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
 
 if TYPE_CHECKING:
     import networkx as nx

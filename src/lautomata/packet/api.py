@@ -1,16 +1,14 @@
 """The ways in: compare policies, measure one, or step through a run by hand."""
 
 import math
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from types import MappingProxyType
 from typing import Any, cast
 
 from lautomata._core.errors import InputError, check_number
 from lautomata._core.options import takes
-from lautomata._core.parallel import part_of
-from lautomata._core.resources import check_memory
+from lautomata._core.system.parallel import part_of
+from lautomata._core.system.resources import check_memory
 from lautomata.network.filling import NetworkLike
 from lautomata.network.model import Network
 from lautomata.network.scenario import conditions_at
@@ -20,7 +18,6 @@ from lautomata.packet.analysis.results import Benchmark, PacketComparison, Packe
 from lautomata.packet.dimensioning import dimension
 from lautomata.packet.engine.policy import PacketPolicy
 from lautomata.packet.engine.simulation import MAX_IN_FLIGHT, RARE_FIGURES, PacketSimulation
-from lautomata.packet.model import scales_of
 from lautomata.packet.options import USUAL_PACKETS, ForwardingOptions, Model, PacketOptions, SteppedPacketOptions
 from lautomata.packet.policies.distance_vector import distance_vector
 from lautomata.packet.policies.ecmp import ecmp
@@ -30,25 +27,15 @@ from lautomata.packet.policies.marginal import automata
 from lautomata.packet.policies.optimal import optimal
 from lautomata.packet.policies.q_routing import q_routing
 from lautomata.packet.policies.thesis import thesis
+from lautomata.packet.scales import scales_of
+from lautomata.routing.policy_names import by_name
 from lautomata.routing.results import UnsettledWarning as UnsettledWarning
 from lautomata.routing.runs.experiment import Experiment
 from lautomata.routing.runs.plan import GivenSizes, RunPlan, RunScale
-from lautomata.routing.runs.replication import Contender
+from lautomata.routing.runs.replication import SimulatedPolicy
 from lautomata.routing.setup import Setup
 
-POLICIES: Mapping[str, Callable[..., PacketPolicy]] = MappingProxyType(
-    {
-        "shortest": shortest,
-        "ecmp": ecmp,
-        "random": random,
-        "distance-vector": distance_vector,
-        "link-state": link_state,
-        "q-routing": q_routing,
-        "optimal": optimal,
-        "thesis": thesis,
-        "automata": automata,
-    }
-)
+POLICIES = by_name(shortest, ecmp, random, distance_vector, link_state, q_routing, optimal, thesis, automata)
 _BUDGET_HOPS = 100_000_000
 _SECONDS_A_HOP = 1e-7
 
@@ -75,7 +62,7 @@ def compare(network: NetworkLike, options: PacketOptions) -> PacketComparison:
         if math.isfinite(formula.delay) and not _formula_holds(formula, plan, setup.model):
             runs = measured
             if "optimal" not in runs:
-                brief = experiment._replace(plan=_for_optimum(plan), contenders={"optimal": setup.contender(optimal())})
+                brief = experiment._replace(plan=_for_optimum(plan), policies={"optimal": setup.simulated(optimal())})
                 runs, _ = brief.run(
                     options.jobs, part_of(options.progress, own, 1.0), repeats=plan is not experiment.plan
                 )
@@ -162,8 +149,8 @@ class _PacketSetup(Setup[ForwardingOptions]):
             replications=replications,
         )
 
-    def contender(self, policy: PacketPolicy) -> Contender:
-        return Contender(
+    def simulated(self, policy: PacketPolicy) -> SimulatedPolicy:
+        return SimulatedPolicy(
             partial(PacketSimulation, self.topology, policy, self.model),
             partial(relaxation, self.topology, self.model, policy),
             unpredictable=policy.acknowledged and policy.timing is None,
@@ -188,8 +175,8 @@ def _formula_holds(formula: StaticOptimum, plan: RunPlan, model: Model) -> bool:
 def _for_optimum(plan: RunPlan) -> RunPlan:
     """A steady optimum is known well enough from a run of the usual size, however long the policies' runs are."""
     warmup = plan.given.warmup
-    if not plan.events and plan.expected > plan.pace.enough and plan.given.fixes_length:
-        count, warmup = plan.pace.enough, None
+    if not plan.events and plan.expected > plan.scale.enough and plan.given.fixes_length:
+        count, warmup = plan.scale.enough, None
         duration = plan.duration * count / plan.expected
-        plan = replace(plan, count=count, duration=duration, warmup=min(plan.warmup, plan.pace.settling))
+        plan = replace(plan, count=count, duration=duration, warmup=min(plan.warmup, plan.scale.settling))
     return replace(plan, given=GivenSizes(duration=plan.duration, warmup=warmup))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lautomata._core.compiling import Floats
-from lautomata._core.wording import bit_rate, counted
+from lautomata._core.reporting.wording import bit_rate, counted
 from lautomata.network.defaults import CIRCUIT_RATE, DESIGN_UTILISATION, USUAL_DELAY
 from lautomata.network.filling import Dimensioning, NetworkLike, amended, as_network, fitted, with_demands
 from lautomata.network.model import Network

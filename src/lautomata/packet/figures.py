@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lautomata._core.summary import Chart, charts_of
-from lautomata._core.wording import time_unit
+from lautomata._core.reporting.summary import Chart, charts_of
+from lautomata._core.reporting.wording import time_unit
 from lautomata.packet.analysis.results import PacketComparison
 from lautomata.routing.figures import Measure, by_pair, by_policy, learning, over_time, utilisation
 from lautomata.routing.results import MOST_TABLED

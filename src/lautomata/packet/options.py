@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING
 
 from lautomata._core.forms import Form
@@ -17,7 +17,6 @@ USUAL_PACKETS = 200_000
 MAX_HOP_LIMIT = 60_000
 
 
-@dataclass(frozen=True, kw_only=True)
 class Model(Rerouting):
     """The options that say what is simulated."""
 
@@ -55,18 +54,15 @@ class Model(Rerouting):
         return 8.0 * self.packet_size
 
 
-@dataclass(frozen=True, kw_only=True)
 class ForwardingOptions(Model, NetworkOptions):
     pass
 
 
-@dataclass(frozen=True)
-class SteppedPacketOptions(ForwardingOptions):
+class SteppedPacketOptions(ForwardingOptions, kw_only=False):
     policy: str | PacketPolicy = "automata"
 
 
-@dataclass(frozen=True)
-class PacketOptions(RunOptions, ForwardingOptions):
+class PacketOptions(RunOptions, ForwardingOptions, kw_only=False):
     policies: Sequence[str | PacketPolicy] = policies_option(
         ("shortest", "link-state", "automata"),
         "shortest, ecmp, random, distance-vector, link-state, q-routing, optimal, thesis, automata",

@@ -8,8 +8,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lautomata._core.errors import check_kind
-from lautomata._core.files import PathLike, write_text
-from lautomata._core.summary import Reportable, plain
+from lautomata._core.reporting.summary import Reportable, plain
+from lautomata._core.system.files import PathLike, write_text
 
 
 def write_report(

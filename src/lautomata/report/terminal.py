@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any, TextIO
 
 from lautomata._core.errors import printable
-from lautomata._core.summary import Reportable, Table
+from lautomata._core.reporting.summary import Reportable, Table
 from lautomata.report.streams import say
 
 _GAP = 2

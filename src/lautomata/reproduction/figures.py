@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lautomata._core.drawing import BLUE, GREEN, INK, SERIES, canvas, level, line, rows_axis, tint, whiskers
 from lautomata._core.estimates import Estimates
-from lautomata._core.summary import Chart, charts_of
+from lautomata._core.reporting.drawing import BLUE, GREEN, INK, SERIES, canvas, level, line, rows_axis, tint, whiskers
+from lautomata._core.reporting.summary import Chart, charts_of
 from lautomata.reproduction.experiments import Finding
 from lautomata.reproduction.running import Reproduction
 

@@ -8,8 +8,8 @@ from typing import Any
 from lautomata._core.errors import InputError, check_name
 from lautomata._core.estimates import settle_seed
 from lautomata._core.options import takes_only
-from lautomata._core.parallel import count_jobs
-from lautomata._core.summary import Reportable, Summary, Table, plain
+from lautomata._core.reporting.summary import Reportable, Summary, Table, plain
+from lautomata._core.system.parallel import count_jobs
 from lautomata.reproduction.experiments import EXPERIMENTS, Finding
 from lautomata.reproduction.options import ReproduceOptions
 

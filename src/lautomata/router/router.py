@@ -13,8 +13,8 @@ import numpy as np
 from lautomata._core.compiling import Floats
 from lautomata._core.errors import InputError, check_number, located, suggest
 from lautomata._core.estimates import settle_seed, stream
-from lautomata._core.files import PathLike
 from lautomata._core.random import KEYS
+from lautomata._core.system.files import PathLike
 from lautomata.router import steps
 from lautomata.router.steps import MAX_LATENCY
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from lautomata._core.compiling import Floats
 from lautomata._core.errors import InputError
-from lautomata._core.files import PathLike, read_json, write_text
 from lautomata._core.random import KEYS
 from lautomata._core.schemas import validated
+from lautomata._core.system.files import PathLike, read_json, write_text
 from lautomata.router import steps
 
 FORMAT, VERSION = "lautomata-router", 1

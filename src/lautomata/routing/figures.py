@@ -7,10 +7,22 @@ import numpy as np
 import plotly.graph_objects as go
 
 from lautomata._core.compiling import Floats, Ints
-from lautomata._core.drawing import GREY, INK, SERIES, band, canvas, colours, label, line, rows_axis, tint, whiskers
 from lautomata._core.estimates import Estimates
-from lautomata._core.summary import Chart
-from lautomata._core.wording import time_unit
+from lautomata._core.reporting.drawing import (
+    GREY,
+    INK,
+    SERIES,
+    band,
+    canvas,
+    colours,
+    label,
+    line,
+    rows_axis,
+    tint,
+    whiskers,
+)
+from lautomata._core.reporting.summary import Chart
+from lautomata._core.reporting.wording import time_unit
 from lautomata.network.figures import load_map
 from lautomata.routing.results import RoutingComparison
 from lautomata.routing.runs.plan import RunPlan
@@ -98,7 +110,7 @@ def by_pair(comparison: Comparison, measure: Measure, pairs: Ints, title: str) -
     figure.update_layout(showlegend=True, xaxis_rangemode="tozero")
     plan, caption = comparison.plan, _intervals(comparison, "Whiskers")
     if plan.expected * np.median(network.demand[pairs]) / network.demand.sum() < _FEW_ARRIVALS:
-        caption += f" Most of these pairs send under {_FEW_ARRIVALS} {plan.pace.unit} in a run, so chance rules here."
+        caption += f" Most of these pairs send under {_FEW_ARRIVALS} {plan.scale.unit} in a run, so chance rules here."
     yield Chart(f"{measure.key}-by-pair", title, figure, caption, wide=False)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 from lautomata._core.errors import check_precision
@@ -28,7 +28,6 @@ def arrivals_option(unit: str, usual: int) -> Any:
     return option(None, f"{unit} measured in each replication.", shown=shown, check=whole(1, MAX_ARRIVALS))
 
 
-@dataclass(frozen=True, kw_only=True)
 class NetworkOptions(Seeded):
     """What holds however a run is advanced."""
 
@@ -38,12 +37,10 @@ class NetworkOptions(Seeded):
     policy_options: Mapping[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Rerouting(Options):
     freeze_tables: bool = option(False, "Keep the routes as they were after a failure.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class RunOptions(Parallel, NetworkOptions):
     """How long an experiment lasts, and what happens in it."""
 

@@ -5,12 +5,13 @@ import runpy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from lautomata._core.errors import InputError, check_name, check_once, located, refuse_idle, suggest
-from lautomata._core.files import read_bytes
 from lautomata._core.schemas import validated
-from lautomata.automata.rules.steps import idle_steps
+from lautomata._core.system.files import read_bytes
+from lautomata.automata.rules.rule import idle_steps
 
 
 class _Named(Protocol):
@@ -21,6 +22,11 @@ class _Named(Protocol):
 
 
 P = TypeVar("P", bound=_Named)
+
+
+def by_name(*factories: Callable[..., P]) -> Mapping[str, Callable[..., P]]:
+    """Return built-in policies under the names that users type."""
+    return MappingProxyType({factory.__name__.replace("_", "-"): factory for factory in factories})
 
 
 def resolve_policies(

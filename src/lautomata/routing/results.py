@@ -13,8 +13,8 @@ import numpy as np
 from lautomata._core.compiling import Floats, Ints
 from lautomata._core.errors import check_name
 from lautomata._core.estimates import UNSEEN, Estimate, Estimates, estimates, widened
-from lautomata._core.summary import Chart, Reportable, Summary, Table, plain
-from lautomata._core.wording import counted, percent, seconds
+from lautomata._core.reporting.summary import Chart, Reportable, Summary, Table, plain
+from lautomata._core.reporting.wording import counted, percent, seconds
 from lautomata.network.model import Network
 from lautomata.routing.recovery import Recovery, recoveries
 from lautomata.routing.runs.measurements import Measurements
@@ -122,7 +122,7 @@ class RoutingResult(Reportable):
 
     def doubts(self) -> list[str]:
         """Return a note if the run has not settled, or is less precise than was asked."""
-        plan, main = self.plan, self.plan.pace.headline[-1]
+        plan, main = self.plan, self.plan.scale.headline[-1]
         if self.settled:
             reached, wanted = self.measured.figures[main].precision, plan.given.precision
             if wanted is None or reached <= wanted:
@@ -132,10 +132,10 @@ class RoutingResult(Reportable):
         cause = "its figures were still drifting"
         if needs := self.measured.warmup_needs:
             cause = f"it needs about {float(f'{max(needs):.2g}'):,.0f}"
-        budget = f" The budget is {plan.pace.budget:,}." if plan.given.warmup is None else ""
+        budget = f" The budget is {plan.scale.budget:,}." if plan.given.warmup is None else ""
         remedy = "Give a longer --warmup." if budget else "Raise --warmup, or leave it out."
         return [
-            f"{self.policy} has not reached its steady state. The warm-up of {self.warmup:,} {plan.pace.unit} is too "
+            f"{self.policy} has not reached its steady state. The warm-up of {self.warmup:,} {plan.scale.unit} is too "
             f"short: {cause}.{budget} {remedy}"
         ]
 
@@ -203,7 +203,7 @@ class RoutingComparison(Reportable, Generic[R]):
         return self.results[0].settings
 
     def heading(self) -> str:
-        return f"Routing {self.plan.pace.unit} on {self.network.name}"
+        return f"Routing {self.plan.scale.unit} on {self.network.name}"
 
     def records(self) -> list[dict[str, Any]]:
         return [record for result in self for record in result.records()]
@@ -232,7 +232,7 @@ class RoutingComparison(Reportable, Generic[R]):
             for way, p in sorted(result.probabilities(*self.plan.watched).items(), key=lambda item: -item[1])
         ]
         tables = [
-            Table(f"Share of {self.plan.pace.unit} lost by the pairs that lose most", ["pair", *names], pairs),
+            Table(f"Share of {self.plan.scale.unit} lost by the pairs that lose most", ["pair", *names], pairs),
             Table("Utilisation of the busiest links", ["link", *names], links),
             Table("Learned at {} for {}".format(*self.plan.watched), ["policy", "way", "probability"], learned, 2),
         ]
@@ -240,7 +240,7 @@ class RoutingComparison(Reportable, Generic[R]):
 
     def _title(self) -> str:
         plan, network = self.plan, self.network
-        size = f"{plan.count:,} {plan.pace.unit}" if plan.count else seconds(plan.duration)
+        size = f"{plan.count:,} {plan.scale.unit}" if plan.count else seconds(plan.duration)
         return (
             f"{network.name}: {len(network.nodes):,} nodes, {counted(len(network.links), 'link')}. "
             f"{plan.replications} x {size}, seed {plan.seed}{', 95% intervals' * (plan.replications > 1)}"
@@ -278,7 +278,7 @@ class RoutingComparison(Reportable, Generic[R]):
             return [result.policy, before, after, settles, *counts]
 
         header = ["policy", f"{heading} before", f"{heading} after", "settles in"]
-        header += [f"{self.plan.pace.unit} {figure}" for figure in counted]
+        header += [f"{self.plan.scale.unit} {figure}" for figure in counted]
         by_policy = [zip(*map(result.recoveries, words), strict=True) for result in self]
         return [
             Table(f"At {seconds(event[0][0].at)}: {event[0][0].event}", header, list(map(row, self, event)))
@@ -289,7 +289,7 @@ class RoutingComparison(Reportable, Generic[R]):
         plan = self.plan
         notes = [*self.network.notes, *self._unconnected_notes(), *(note for each in self for note in each.doubts())]
         if longer := [f"{r.warmup:,} for {r.policy}" for r in self if r.settled and r.warmup > plan.warmup]:
-            notes.append(f"To settle, the warm-up grew from {plan.warmup:,} {plan.pace.unit} to {', '.join(longer)}.")
+            notes.append(f"To settle, the warm-up grew from {plan.warmup:,} {plan.scale.unit} to {', '.join(longer)}.")
         return notes + self._level_notes()
 
     def _level_notes(self) -> list[str]:

@@ -14,7 +14,7 @@ from lautomata.routing.options import NetworkOptions, RunOptions
 from lautomata.routing.policy_names import policy_settings, resolve_policies
 from lautomata.routing.runs.experiment import Experiment
 from lautomata.routing.runs.plan import GivenSizes, RunPlan, RunScale, for_scenario, loaded, make_plan
-from lautomata.routing.runs.replication import Contender
+from lautomata.routing.runs.replication import SimulatedPolicy
 from lautomata.routing.simulator import Simulator
 
 AnyOptions = TypeVar("AnyOptions", bound=NetworkOptions)
@@ -48,12 +48,12 @@ class Setup(ABC, Generic[AnyOptions]):
         self.check_memory(plan)
         settings = run.with_role("setting") | policy_settings(self.policies, self._policy_options)
         return Experiment(
-            plan, {each.name: self.contender(each) for each in self.policies}, self.rare_figures, settings
+            plan, {each.name: self.simulated(each) for each in self.policies}, self.rare_figures, settings
         )
 
     def start(self) -> Simulator:
         """Return an empty network under the first policy."""
-        return self.contender(self.policies[0]).start(settle_seed(self.options.seed), 0)
+        return self.simulated(self.policies[0]).start(settle_seed(self.options.seed), 0)
 
     @abstractmethod
     def dimension(self, network: Network) -> Network:
@@ -70,4 +70,4 @@ class Setup(ABC, Generic[AnyOptions]):
     def scale(self) -> RunScale: ...
 
     @abstractmethod
-    def contender(self, policy: Any) -> Contender: ...
+    def simulated(self, policy: Any) -> SimulatedPolicy: ...

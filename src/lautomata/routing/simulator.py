@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from lautomata._core.compiling import Floats
 from lautomata._core.errors import InputError, check_count, check_number, located
-from lautomata._core.interrupts import HeldInterrupts, raise_held
+from lautomata._core.system.interrupts import HeldInterrupts, raise_held
 from lautomata.network.model import Network
 from lautomata.network.scenario import Conditions, Incident, LinkFailure, conditions_at
 from lautomata.network.topology import Topology
 
-Tally = dict[str, Floats]
-"""Counters that only grow, so that the difference of two tallies describes the time between them."""
+Counters = dict[str, Floats]
+"""Counters that only grow, so that the difference of two snapshots describes the time between them."""
 UNLIMITED = 2**62
 TRAFFIC, POLICY, EXTRA_TRAFFIC = range(3)
 """The random streams of a replication."""
@@ -47,7 +47,7 @@ class Simulator(ABC):
         """Let a failure or an overload begin now."""
         if incident.at is not None or incident.until is not None:
             raise InputError(f"the {incident} has times of its own. Leave them out, and advance to the moment.")
-        self._set_incidents({**self._incidents, incident: replace(aimed(incident, self._intact), at=0.0)})
+        self._set_incidents({**self._incidents, incident: replace(resolved(incident, self._intact), at=0.0)})
 
     def stop(self, incident: Incident) -> None:
         """End a failure or an overload now."""
@@ -57,11 +57,11 @@ class Simulator(ABC):
 
     def restart_measuring(self) -> None:
         """Make `figures` forget the past, as at the end of a warm-up."""
-        self._baseline, self._since = self.tally(), self.clock
+        self._baseline, self._since = self.counters(), self.clock
 
     def figures(self) -> dict[str, float]:
         """Return the main figures since the start, or since `restart_measuring`."""
-        return self.figures_of(difference(self.tally(), self._baseline), self.clock - self._since)
+        return self.figures_of(difference(self.counters(), self._baseline), self.clock - self._since)
 
     def run(self, until: float, arrivals: int, on_slice: Callable[[int], None]) -> int:
         """Advance in slices, telling `on_slice` how many arrived in each. Return how many arrived in all."""
@@ -85,7 +85,7 @@ class Simulator(ABC):
         """Draw the arrivals from another stream from now on. Return how many of its first are skipped."""
 
     @abstractmethod
-    def cluster_size(self, tally: Tally) -> float:
+    def cluster_size(self, counters: Counters) -> float:
         """Estimate how many arrivals are lost together: the variance of the number lost, over its mean."""
 
     @abstractmethod
@@ -97,20 +97,20 @@ class Simulator(ABC):
         """Return what has become of all calls or packets so far."""
 
     @abstractmethod
-    def tally(self) -> Tally:
+    def counters(self) -> Counters:
         """Return a copy of the counters that `figures_of` needs."""
 
     @abstractmethod
-    def pair_tally(self) -> Tally:
+    def pair_counters(self) -> Counters:
         """Return a copy of the counters kept for each pair."""
 
     @abstractmethod
-    def figures_of(self, tally: Tally, seconds: float) -> dict[str, float]:
+    def figures_of(self, counters: Counters, seconds: float) -> dict[str, float]:
         """Work out the main figures of a stretch of time."""
 
     @abstractmethod
-    def breakdown_of(self, tally: Tally, seconds: float) -> dict[str, Floats]:
-        """Work out the figures for each link and pair, from both kinds of tally."""
+    def breakdown_of(self, counters: Counters, seconds: float) -> dict[str, Floats]:
+        """Work out the figures for each link and pair, from both kinds of counters."""
 
     @abstractmethod
     def probabilities(self, node: str, destination: str) -> dict[str, float]:
@@ -122,7 +122,7 @@ def no_state(*given: object) -> Floats:
     return np.zeros(1)
 
 
-def difference(later: Tally, earlier: Tally) -> Tally:
+def difference(later: Counters, earlier: Counters) -> Counters:
     return {name: later[name] - earlier[name] for name in later}
 
 
@@ -134,7 +134,7 @@ def shares(parts: Floats, wholes: Floats) -> Floats:
     return np.asarray(np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0))
 
 
-def aimed(incident: Incident, topology: Topology) -> Incident:
+def resolved(incident: Incident, topology: Topology) -> Incident:
     """Check that an incident fits the network, and name the link if it is the busiest that fails."""
     network = topology.network
     if isinstance(incident, LinkFailure) and incident.source is None:

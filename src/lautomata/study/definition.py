@@ -12,14 +12,13 @@ from typing import Any
 
 import lautomata
 from lautomata._core.errors import IdleOptionError, InputError, check_count, check_name, located
-from lautomata._core.files import PathLike, read_bytes, read_toml, recording
 from lautomata._core.options import declared
-from lautomata._core.wording import some
+from lautomata._core.reporting.wording import some
+from lautomata._core.system.files import PathLike, read_bytes, read_toml, recording
 from lautomata.evaluators.fingerprint import Fingerprint, changed
 from lautomata.jobs import SWEPT_JOBS
 from lautomata.jobs.job import SweptJob
-from lautomata.study.idle import without_idle
-from lautomata.study.jobs import JobRunner
+from lautomata.study.jobs import JobRunner, without_idle
 from lautomata.study.options import checked, keys_of
 from lautomata.study.places import Places, absolute
 from lautomata.study.results.store import differences

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from lautomata._core.drawing import GREY, band, canvas, colours, label, line
 from lautomata._core.estimates import Estimates
-from lautomata._core.summary import Chart, charts_of
+from lautomata._core.reporting.drawing import GREY, band, canvas, colours, label, line
+from lautomata._core.reporting.summary import Chart, charts_of
 from lautomata.study.results.grid import UNITS, Grid, is_numeric
 from lautomata.study.results.result import StudyResult
 from lautomata.study.sweep import RunOutcome, Sweep, worded

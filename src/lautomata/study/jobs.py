@@ -1,13 +1,14 @@
 """Checks and runs a job for one combination of a study at a time, with the study's files."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from threading import Event
-from typing import cast
+from typing import TypeVar, cast
 
-from lautomata._core.errors import InputError
+from lautomata._core.errors import IdleOptionError, InputError
 from lautomata._core.estimates import stream
-from lautomata._core.files import read_bytes
 from lautomata._core.options import Parallel, declared
+from lautomata._core.system.files import read_bytes
 from lautomata.evaluators import TIMEOUT
 from lautomata.evaluators.command import Command
 from lautomata.evaluators.program_files import ProgramFile, program_files
@@ -87,3 +88,18 @@ class JobRunner(Workplace):
     def _pulse(self, done: float = 0.0) -> None:
         if self.stop.is_set():
             raise StoppedError
+
+
+T = TypeVar("T")
+
+
+def without_idle(function: Callable[[Options], T], options: Options) -> tuple[T, dict[str, IdleOptionError]]:
+    """Call `function` without the options that it refuses as idle. Return its answer, and those refusals."""
+    idle: dict[str, IdleOptionError] = {}
+    while True:
+        try:
+            return function({name: value for name, value in options.items() if name not in idle}), idle
+        except IdleOptionError as error:
+            if error.option in idle or error.option not in options:
+                raise
+            idle[error.option] = error

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from lautomata._core.files import PathLike
+from lautomata._core.system.files import PathLike
 
 
 class Places(NamedTuple):

@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from lautomata._core.errors import InputError, import_extra
-from lautomata._core.files import PathLike, check_input, writing_later
-from lautomata._core.parallel import Progress, count_jobs
-from lautomata._core.resources import announce_if_long
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
+from lautomata._core.system.files import PathLike, check_input, writing_later
+from lautomata._core.system.parallel import Progress, count_jobs
+from lautomata._core.system.resources import announce_if_long
 from lautomata.study.definition import Study, read_study
 from lautomata.study.execution.dispatch import Workers, dispatch
 from lautomata.study.execution.local import local_workers

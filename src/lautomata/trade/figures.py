@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from lautomata._core.compiling import Floats
-from lautomata._core.drawing import BLUE, GREY, INK, RED, SCALE, canvas, label, tint
-from lautomata._core.summary import Chart, charts_of
+from lautomata._core.reporting.drawing import BLUE, GREY, INK, RED, SCALE, canvas, label, tint
+from lautomata._core.reporting.summary import Chart, charts_of
 from lautomata.trade.model.catalogue import NONE
 from lautomata.trade.model.goals import Figures
 from lautomata.trade.result import Design, TradeResult

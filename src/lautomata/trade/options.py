@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any
 
 from lautomata._core.forms import METRICS, Form, named_figures
@@ -13,7 +13,7 @@ from lautomata.mapping.options import BY_WORK, COMMAND, LearningOptions
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from lautomata._core.files import PathLike
+    from lautomata._core.system.files import PathLike
     from lautomata.trade.model.goals import Figures, Names
     from lautomata.trade.solvers.searching import Formula
 
@@ -22,8 +22,7 @@ BATCH = 16
 Evaluator = Callable[[dict[str, str]], Any]
 
 
-@dataclass(frozen=True)
-class TradeOptions(Parallel, Seeded, LearningOptions):
+class TradeOptions(Parallel, Seeded, LearningOptions, kw_only=False):
     solver: str = option("automata", "automata, slides or exhaustive.", role="described")
     _: KW_ONLY
     minimize: Names | None = option(None, "An objective, in place of the file's.", METRICS)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from lautomata._core.errors import InputError, check_count
-from lautomata._core.files import PathLike, csv_text, write_text
-from lautomata._core.summary import Reportable, Summary, Table, plain
-from lautomata._core.wording import counted
+from lautomata._core.reporting.summary import Reportable, Summary, Table, plain
+from lautomata._core.reporting.wording import counted
+from lautomata._core.system.files import PathLike, csv_text, write_text
 from lautomata.mapping.result import Slot
 from lautomata.trade.evaluation.degrading import Loss, find_losses
 from lautomata.trade.evaluation.scheduler import Platform
@@ -210,5 +210,4 @@ def _change(metrics: Figures, before: float) -> tuple[str, str]:
     return f"{metrics['makespan']:.6g}", f"{metrics['makespan'] / before - 1:+.1%}" if before else "-"
 
 
-Result = TradeResult
-"""Its name in `lautomata.trade`."""
+Result = TradeResult  # as the package exports it

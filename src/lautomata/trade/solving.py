@@ -12,7 +12,7 @@ from typing import Any
 
 from lautomata._core.errors import InputError, refuse_idle
 from lautomata._core.options import takes
-from lautomata._core.parallel import Progress, count_jobs, part_of
+from lautomata._core.system.parallel import Progress, count_jobs, part_of
 from lautomata.evaluators.command import Command as Command, EvaluationError
 from lautomata.evaluators.identity import name_of
 from lautomata.mapping.model.metrics import SCHEDULE_METRICS

@@ -16,7 +16,7 @@ from lautomata import mapping, trade
 NETWORK, PROBLEM, TRADE = lautomata.read_network("polska"), mapping.example("gauss"), trade.example()
 RUN = {"warmup": 200, "replications": 2, "seed": 1}
 AUTOMATON, ROUTER = lautomata.Automaton(3, "lrp", seed=1), lautomata.Router(["a", "b"], seed=1)
-NEAR_MACHINE_CODE = ("ctypes", "numba", "llvmlite", "concurrent", "mapping/own.py", "automaton.py")
+NEAR_MACHINE_CODE = ("ctypes", "numba", "llvmlite", "concurrent", "scheduling/own_metric.py", "automaton.py")
 
 
 def circuit(holding_times="exponential", jobs=1):

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import lautomata
-from lautomata._core import interrupts
-from lautomata._core.interrupts import HeldInterrupts, interruptibly
+from lautomata._core.system import interrupts
+from lautomata._core.system.interrupts import HeldInterrupts, interruptibly
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="they need POSIX signals")
 

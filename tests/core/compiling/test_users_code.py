@@ -134,7 +134,7 @@ def test_nonsense_about_packets_is_refused(mistake, message):
 def test_a_policy_may_tell_each_neighbour_about_each_node_and_never_wake_again():
     run = packet.start(POLSKA, told_packets(messages=5 * 12, delay=math.inf), seed=1)
     run.advance(arrivals=300)
-    assert run.tally()["feedback"][0] == 12 * 5 * 12
+    assert run.counters()["feedback"][0] == 12 * 5 * 12
 
 
 @pytest.mark.parametrize("function", [None, partial(told_path)])

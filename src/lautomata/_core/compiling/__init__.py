@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from lautomata._core.compiling.disk_cache import keep_on_disk
 from lautomata._core.compiling.fingerprint import digest, is_ours
-from lautomata._core.interrupts import HeldInterrupts, raise_held, uninterrupted
+from lautomata._core.system.interrupts import HeldInterrupts, raise_held, uninterrupted
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

@@ -13,7 +13,7 @@ from numba.extending import is_jitted, register_jitable
 from lautomata._core.compiling import INLINED, F, has_users_code, inlined, is_inlined, jit, once
 from lautomata._core.compiling.fingerprint import PACKAGE, is_ours, names_in, unwrapped
 from lautomata._core.errors import InputError
-from lautomata._core.interrupts import interruptibly, uninterrupted
+from lautomata._core.system.interrupts import interruptibly, uninterrupted
 
 _COMPILER_CHATTER = (
     "Failed in",

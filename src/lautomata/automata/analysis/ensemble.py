@@ -13,8 +13,8 @@ import numpy as np
 from lautomata._core.compiling import Floats, Ints, specialise
 from lautomata._core.errors import InputError
 from lautomata._core.estimates import stream
-from lautomata._core.parallel import run_all
 from lautomata._core.random import KEYS, uniform_at
+from lautomata._core.system.parallel import run_all
 from lautomata.automata.checks import ROUNDING, SUM_TOLERANCE
 from lautomata.automata.environments.standard import Environment, Respond
 from lautomata.automata.moves import draw

@@ -9,7 +9,7 @@ import numpy as np
 from lautomata._core.compiling import Floats, Ints
 from lautomata._core.errors import check_name
 from lautomata._core.estimates import Estimate, Estimates
-from lautomata._core.summary import Reportable, Summary, Table, plain
+from lautomata._core.reporting.summary import Reportable, Summary, Table, plain
 
 _SHOWN_ACTIONS = 8
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from lautomata._core.compiling import Floats, kernel
 from lautomata._core.errors import InputError, check_count, check_number
 from lautomata._core.estimates import Estimate, estimate, settle_seed, stream
-from lautomata._core.summary import Reportable, Summary, Table, plain
+from lautomata._core.reporting.summary import Reportable, Summary, Table, plain
 from lautomata.automata.checks import check_numbers
 from lautomata.automata.learners.automaton import Automaton
 from lautomata.automata.learners.cala import cala_step

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from lautomata._core.estimates import Estimate
-from lautomata._core.summary import Table
-from lautomata._core.wording import percent
+from lautomata._core.reporting.summary import Table
+from lautomata._core.reporting.wording import percent
 from lautomata.circuit.analysis.bounds import Bound, bound_over
 from lautomata.circuit.engine.simulation import MANY_PAIRS
 from lautomata.routing.results import RoutingComparison, RoutingResult, verdict
@@ -111,9 +111,7 @@ class CallComparison(RoutingComparison[CallResult]):
         return notes + (self.drill._level_notes() if self.drill else [])
 
 
-Result = CallResult
-"""Its name in `lautomata.circuit`."""
+Result = CallResult  # as the package exports it
 
 
-Comparison = CallComparison
-"""Its name in `lautomata.circuit`."""
+Comparison = CallComparison  # as the package exports it

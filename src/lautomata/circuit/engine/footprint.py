@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lautomata._core.resources import check_memory
+from lautomata._core.system.resources import check_memory
 from lautomata.circuit.engine.policy import CallPolicy
 from lautomata.circuit.engine.simulation import MANY_PAIRS, wanted_paths
 from lautomata.routing.runs.plan import RunPlan

@@ -20,8 +20,8 @@ from lautomata.routing.simulator import (
     POLICY,
     TRAFFIC,
     UNLIMITED,
+    Counters,
     Simulator,
-    Tally,
     name_routes,
     pair_number,
     share,
@@ -166,31 +166,31 @@ class CallSimulation(Simulator):
     def counts(self) -> dict[str, int]:
         return {"calls": self._offered, "blocked": self._blocked, "dropped": self._dropped}
 
-    def tally(self) -> Tally:
+    def counters(self) -> Counters:
         totals = (self._offered, self._blocked, self._dropped, self._attempts, self._counters.ticks[0])
         return {"totals": np.array(totals, dtype=np.float64), "busy": self._counters.busy.copy()}
 
-    def cluster_size(self, tally: Tally) -> float:
+    def cluster_size(self, counters: Counters) -> float:
         """A group that is a share u full loses (1 + u) / (1 - u) calls at a time, and about 2 sqrt(C) at the most."""
-        circuits, busy = np.maximum(self._installed, 1), tally["busy"] / max(tally["totals"][-1], 1.0)
+        circuits, busy = np.maximum(self._installed, 1), counters["busy"] / max(counters["totals"][-1], 1.0)
         return float(((circuits + busy) / np.maximum(circuits - busy, np.sqrt(circuits))).max())
 
-    def pair_tally(self) -> Tally:
+    def pair_counters(self) -> Counters:
         return {"calls": self._counters.calls.astype(np.float64)}
 
-    def figures_of(self, tally: Tally, seconds: float) -> dict[str, float]:
-        offered, blocked, dropped, attempts, ticks = tally["totals"]
+    def figures_of(self, counters: Counters, seconds: float) -> dict[str, float]:
+        offered, blocked, dropped, attempts, ticks = counters["totals"]
         return {
             "blocking": share(blocked, offered),
             "attempts": share(attempts, offered),
             "dropped": float(dropped),
-            "utilisation": share(tally["busy"].sum(), ticks * self._installed.sum()),
+            "utilisation": share(counters["busy"].sum(), ticks * self._installed.sum()),
         }
 
-    def breakdown_of(self, tally: Tally, seconds: float) -> dict[str, Floats]:
+    def breakdown_of(self, counters: Counters, seconds: float) -> dict[str, Floats]:
         return {
-            "pair_blocking": shares(tally["calls"][:, 1], tally["calls"][:, 0]),
-            "link_utilisation": shares(tally["busy"], tally["totals"][-1] * self._installed),
+            "pair_blocking": shares(counters["calls"][:, 1], counters["calls"][:, 0]),
+            "link_utilisation": shares(counters["busy"], counters["totals"][-1] * self._installed),
         }
 
     def probabilities(self, node: str, destination: str) -> dict[str, float]:

@@ -8,8 +8,8 @@ from statistics import median
 from typing import NamedTuple, Self
 
 from lautomata._core.errors import InputError, suggest
-from lautomata._core.files import check_size
-from lautomata._core.wording import counted, some
+from lautomata._core.reporting.wording import counted, some
+from lautomata._core.system.files import check_size
 from lautomata.network.model import FIBRE_KM_PER_SECOND, MAX_LINKS, MAX_NODES, Link, Network, Node, Unit
 
 _EARTH_RADIUS_KM = 6371.0

@@ -6,7 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from lautomata._core.errors import InputError, located
-from lautomata._core.files import parse_json
+from lautomata._core.system.files import parse_json
 from lautomata.formats.networks.builder import NetworkBuilder
 from lautomata.formats.networks.node_link import demand_matrix
 from lautomata.formats.networks.zoo import Item, fill

@@ -2,7 +2,7 @@
 
 import math
 
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
 from lautomata.formats.networks.builder import NetworkBuilder
 from lautomata.formats.parsing.source import Source
 from lautomata.formats.parsing.tree import Element

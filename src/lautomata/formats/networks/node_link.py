@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import AliasChoices, Field, RootModel
 
-from lautomata._core.files import check_size
 from lautomata._core.records import Record, unused_keys
 from lautomata._core.schemas import validated
+from lautomata._core.system.files import check_size
 from lautomata.formats.parsing.source import Source
 from lautomata.network.model import MAX_LINKS, MAX_NODES, Link, Network, Node
 

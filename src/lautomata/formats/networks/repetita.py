@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from lautomata._core.errors import InputError
-from lautomata._core.files import MAX_RECORDS
+from lautomata._core.system.files import MAX_RECORDS
 from lautomata.formats.networks.builder import Demands, NetworkBuilder
 from lautomata.formats.parsing.lines import Line, lines
 from lautomata.formats.parsing.source import Source

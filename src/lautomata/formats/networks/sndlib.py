@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from lautomata._core.errors import InputError, located
-from lautomata._core.files import check_size
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
+from lautomata._core.system.files import check_size
 from lautomata.formats.networks.builder import Demands, NetworkBuilder, attach
 from lautomata.formats.parsing.lines import Line, lines
 from lautomata.formats.parsing.source import SNDLIB_TEXT, SNDLIB_XML, Source

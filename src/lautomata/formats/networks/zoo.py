@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lautomata._core.errors import InputError, check_count
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
 from lautomata.formats.networks.builder import NetworkBuilder
 from lautomata.formats.parsing.lines import figure
 from lautomata.formats.parsing.units import PREFIXES

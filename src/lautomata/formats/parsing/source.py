@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from lautomata._core.errors import InputError
-from lautomata._core.files import PathLike, check_size, decode, parse_json, read_bytes
+from lautomata._core.system.files import PathLike, check_size, decode, parse_json, read_bytes
 from lautomata.formats.parsing.tables import CsvHeader, find_header
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from lautomata._core.errors import InputError
-from lautomata._core.files import MAX_RECORDS, MAX_VALUES, PathLike, check_size, read_text
+from lautomata._core.system.files import MAX_RECORDS, MAX_VALUES, PathLike, check_size, read_text
 
 
 def read_table(path: PathLike, required: Collection[str], *, max_rows: int = MAX_RECORDS) -> "CsvTable":

@@ -9,7 +9,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from lautomata._core.errors import InputError
-from lautomata._core.files import MAX_DEPTH, MAX_RECORDS, check_size
+from lautomata._core.system.files import MAX_DEPTH, MAX_RECORDS, check_size
 from lautomata.formats.parsing.lines import figure
 
 _OWNERS = {"graph", "network", "nodes", "links", "layer", "adag"}  # elsewhere, as in a route, those tags only refer

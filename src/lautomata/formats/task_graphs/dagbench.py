@@ -6,8 +6,8 @@ from pydantic import Field
 
 from lautomata._core.errors import InputError, check_name
 from lautomata._core.records import Record, unused_keys
+from lautomata._core.reporting.wording import counted
 from lautomata._core.schemas import validated
-from lautomata._core.wording import counted
 from lautomata.formats.parsing.source import Source
 from lautomata.mapping.model.machines import LARGEST, MAX_MACHINES, Machine
 from lautomata.mapping.model.problem import MAX_EDGES, MAX_TASKS, MappingProblem

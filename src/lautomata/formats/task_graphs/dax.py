@@ -1,7 +1,7 @@
 """Pegasus DAX."""
 
 from lautomata._core.errors import suggest
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
 from lautomata.formats.parsing.lines import figure
 from lautomata.formats.parsing.source import Source
 from lautomata.formats.parsing.tree import Element

@@ -9,8 +9,8 @@ from statistics import fmean
 from typing import Any
 
 from lautomata._core.errors import InputError, check_count, import_extra, located
-from lautomata._core.files import MAX_DEPTH, check_size, parse_json
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
+from lautomata._core.system.files import MAX_DEPTH, check_size, parse_json
 from lautomata.formats.parsing.lines import figure
 from lautomata.formats.parsing.source import Source
 from lautomata.mapping.model.machines import MAX_MACHINES

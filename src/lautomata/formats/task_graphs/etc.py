@@ -4,7 +4,7 @@ from array import array
 from itertools import chain
 
 from lautomata._core.errors import InputError
-from lautomata._core.files import check_size
+from lautomata._core.system.files import check_size
 from lautomata.formats.parsing.lines import lines
 from lautomata.formats.parsing.source import Source
 from lautomata.mapping.model.machines import MAX_MACHINES

@@ -1,7 +1,7 @@
 """Our own mapping file, refused early if it is past the limits."""
 
-from lautomata._core.files import check_size
 from lautomata._core.records import lower_keys
+from lautomata._core.system.files import check_size
 from lautomata.formats.parsing.source import Source
 from lautomata.mapping.model.machines import MAX_MACHINES
 from lautomata.mapping.model.problem import MAX_EDGES, MAX_TASKS, MappingProblem

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from lautomata._core.files import check_size
+from lautomata._core.system.files import check_size
 from lautomata.formats.parsing.lines import Line, lines
 from lautomata.formats.parsing.source import Source
 from lautomata.mapping.model.problem import MAX_EDGES, MAX_TASKS, Edge, MappingProblem, Task

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import cast
 
 from lautomata._core.errors import InputError, located, suggest
-from lautomata._core.files import PathLike, check_size
 from lautomata._core.forms import SECONDS
-from lautomata._core.wording import counted, some
+from lautomata._core.reporting.wording import counted, some
+from lautomata._core.system.files import PathLike, check_size
 from lautomata.formats.parsing.source import Source
 from lautomata.formats.parsing.tables import CsvHeader, CsvTable, read_table
 from lautomata.formats.parsing.units import BYTES

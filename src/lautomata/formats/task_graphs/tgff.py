@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lautomata._core.errors import InputError
-from lautomata._core.files import check_size
-from lautomata._core.wording import counted, some
+from lautomata._core.reporting.wording import counted, some
+from lautomata._core.system.files import check_size
 from lautomata.formats.parsing.lines import Line, lines
 from lautomata.formats.parsing.source import Source
 from lautomata.mapping.model.machines import MAX_MACHINES

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field
 
 from lautomata._core.errors import InputError, check_name
+from lautomata._core.reporting.wording import counted
 from lautomata._core.schemas import validated
-from lautomata._core.wording import counted
 from lautomata.formats.parsing.source import Source
 from lautomata.formats.task_graphs.workflow import WorkflowJob, workflow
 from lautomata.mapping.model.problem import MAX_TASKS, MappingProblem, Task

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lautomata._core.errors import InputError, suggest
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
 from lautomata.mapping.model.problem import Edge, MappingProblem, Task
 
 

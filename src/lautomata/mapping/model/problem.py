@@ -332,5 +332,4 @@ def _checked_bandwidth(bandwidth: Any, machines: Sequence[Machine]) -> Bandwidth
     )
 
 
-Problem = MappingProblem
-"""Its name in `lautomata.mapping`."""
+Problem = MappingProblem  # as the package exports it

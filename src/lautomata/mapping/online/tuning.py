@@ -10,10 +10,10 @@ import numpy as np
 
 from lautomata._core.compiling import Floats
 from lautomata._core.errors import InputError
-from lautomata._core.files import PathLike, csv_text, write_text
 from lautomata._core.options import takes
-from lautomata._core.summary import Reportable, Summary, Table, plain
-from lautomata._core.wording import counted
+from lautomata._core.reporting.summary import Reportable, Summary, Table, plain
+from lautomata._core.reporting.wording import counted
+from lautomata._core.system.files import PathLike, csv_text, write_text
 from lautomata.evaluators.command import Command as Command, EvaluationError as EvaluationError
 from lautomata.mapping.model.problem import MappingProblem
 from lautomata.mapping.online.mapper import Mapper

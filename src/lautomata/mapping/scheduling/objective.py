@@ -8,8 +8,8 @@ import numpy as np
 
 from lautomata._core.compiling import Floats, Ints
 from lautomata._core.errors import InputError, check_kind, check_name, check_number
-from lautomata._core.interrupts import uninterrupted
-from lautomata._core.wording import counted
+from lautomata._core.reporting.wording import counted
+from lautomata._core.system.interrupts import uninterrupted
 from lautomata.mapping.model.graph import Solution, TaskGraph, new_schedule
 from lautomata.mapping.model.metrics import COMMUNICATION, ENERGY, LATENESS, MAKESPAN, METRICS, MONEY, MOVES
 from lautomata.mapping.model.problem import MappingProblem

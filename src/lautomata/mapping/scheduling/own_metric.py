@@ -14,7 +14,7 @@ from lautomata._core.compiling import Floats, Ints
 from lautomata._core.compiling.intrinsics import METRIC
 from lautomata._core.compiling.users import compile_own
 from lautomata._core.errors import InputError, check_number, located
-from lautomata._core.interrupts import HeldInterrupts, interruptibly
+from lautomata._core.system.interrupts import HeldInterrupts, interruptibly
 
 Metric = Callable[[Ints, Floats, Floats], float]
 """Takes each task's machine number, start and end, in the order of `Problem.tasks`. Less is better."""

@@ -32,7 +32,7 @@ class Scoring(NamedTuple):
     smoothing: float = 1.0
     """A path this much shorter than the longest counts about a third as much."""
     target: float = 0.0
-    """The makespan aimed at; it stands in for the longest path while that is shorter."""
+    """The makespan resolved at; it stands in for the longest path while that is shorter."""
     time_weight: float = 1.0
     """The weight of path lengths."""
     own_path_weight: float = 0.0

@@ -5,7 +5,7 @@ from time import perf_counter
 from typing import NamedTuple, TypeVar
 
 from lautomata._core.errors import check_count, check_number
-from lautomata._core.parallel import Progress
+from lautomata._core.system.parallel import Progress
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from lautomata._core.compiling import Floats
 from lautomata._core.estimates import stream
-from lautomata._core.parallel import Progress, count_jobs, run_all
+from lautomata._core.system.parallel import Progress, count_jobs, run_all
 from lautomata.mapping.model.graph import Solution, even_probabilities
 from lautomata.mapping.model.metrics import MAKESPAN
 from lautomata.mapping.scheduling.heuristics import build, by_deadline, forwards, variants

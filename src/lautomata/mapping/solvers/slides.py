@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from lautomata._core.compiling import Floats, Ints, inlined, specialise
 from lautomata._core.estimates import stream
-from lautomata._core.parallel import Progress
+from lautomata._core.system.parallel import Progress
 from lautomata.automata.moves import draw
 from lautomata.automata.rules.rule import Rule, Update
 from lautomata.automata.rules.updates import reward_penalty

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from lautomata._core.compiling import Floats
-from lautomata._core.interrupts import HeldInterrupts, raise_held
+from lautomata._core.system.interrupts import HeldInterrupts, raise_held
 from lautomata.mapping.model.graph import Schedule, Solution, even_probabilities
 from lautomata.mapping.model.metrics import MAKESPAN
 from lautomata.mapping.scheduling.heuristics import forwards

@@ -10,7 +10,8 @@ from lautomata._core.compiling import Floats
 from lautomata.network.graph import arc_loads, node_flows, shortest_trees
 from lautomata.network.scenario import Conditions
 from lautomata.network.topology import Topology
-from lautomata.packet.model import Model, scales_of
+from lautomata.packet.options import Model
+from lautomata.packet.scales import scales_of
 
 _GAP, _ROUGH_GAP = 1e-3, 0.03  # to the lower bound: to stop at, and to move the knee at
 _FIRST_KNEE, _LAST_KNEE = 0.9, 0.9999

@@ -9,7 +9,8 @@ from lautomata.network.graph import Trees, arc_loads, node_flows, shortest_trees
 from lautomata.network.scenario import Conditions
 from lautomata.network.topology import Topology
 from lautomata.packet.engine.policy import PacketPolicy
-from lautomata.packet.model import Model, scales_of
+from lautomata.packet.options import Model
+from lautomata.packet.scales import scales_of
 from lautomata.routing.runs.replication import Observation, Relaxation
 
 _CROWDED = 0.95
@@ -42,9 +43,9 @@ def relaxation(
     load, most, crowded = first.load, np.full(len(first.load), float(_UNSEEN_SERVICES)), False
     if observed and observed.seconds > 0:
         seen = observed.seconds >= _ENOUGH_SERVICES * scales.service
-        load = np.where(seen, observed.tally["offered"] / observed.seconds, load)
+        load = np.where(seen, observed.counters["offered"] / observed.seconds, load)
         # A queue relaxes in about four times its length squared. One that a policy keeps short is soon settled.
-        length = mean_queues(observed.tally, scales.service) + 1
+        length = mean_queues(observed.counters, scales.service) + 1
         most = np.where(seen, _TO_FORGET * 4 * length**2 / _variability(model), most)
         noise = np.sqrt(2 * _variability(model) * scales.service / observed.seconds)
         most[seen & (load > 1 + 3 * noise)] = np.inf
@@ -60,9 +61,9 @@ def relaxation(
     return Relaxation(queues, timing.memory, converging, max(measuring, _PERIODS_TO_MEASURE * timing.period))
 
 
-def mean_queues(tally: dict[str, Floats], service: Floats) -> Floats:
+def mean_queues(counters: dict[str, Floats], service: Floats) -> Floats:
     """Return the queue that packets found at each arc, in mean packets."""
-    return np.asarray(tally["waited"] / np.maximum(tally["packets"], 1) / service)
+    return np.asarray(counters["waited"] / np.maximum(counters["packets"], 1) / service)
 
 
 def _variability(model: Model) -> float:

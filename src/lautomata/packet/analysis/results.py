@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from lautomata._core.estimates import Estimate, Estimates
-from lautomata._core.summary import Table
-from lautomata._core.wording import bit_rate, percent, seconds
+from lautomata._core.reporting.summary import Table
+from lautomata._core.reporting.wording import bit_rate, percent, seconds
 from lautomata.packet.analysis.optimum import StaticOptimum
 from lautomata.packet.engine.forwarding import CAUSES
 from lautomata.routing.results import RoutingComparison, RoutingResult, verdict
@@ -136,9 +136,7 @@ def _row(name: str, result: PacketResult) -> list[str]:
     return [name, result.worded("delay", seconds), result.worded("loss", percent), *tails]
 
 
-Result = PacketResult
-"""Its name in `lautomata.packet`."""
+Result = PacketResult  # as the package exports it
 
 
-Comparison = PacketComparison
-"""Its name in `lautomata.packet`."""
+Comparison = PacketComparison  # as the package exports it

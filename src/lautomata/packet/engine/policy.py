@@ -14,7 +14,8 @@ from lautomata.network.graph import Graph
 from lautomata.network.scenario import Conditions
 from lautomata.network.topology import Topology
 from lautomata.packet.engine.events import COUNT, MESSAGE, NONE, TIMER, Calendar, Pool, Record, Records, enter, take
-from lautomata.packet.model import Model, Scales
+from lautomata.packet.options import Model
+from lautomata.packet.scales import Scales
 from lautomata.routing.simulator import no_state
 
 REFUSE = -1

@@ -10,7 +10,7 @@ from lautomata._core.compiling import Bools, Floats
 from lautomata._core.errors import InputError
 from lautomata._core.estimates import stream
 from lautomata._core.random import new_random_state
-from lautomata._core.resources import check_memory
+from lautomata._core.system.resources import check_memory
 from lautomata.network.scenario import Conditions
 from lautomata.network.topology import Topology
 from lautomata.packet.analysis.relaxation import mean_queues
@@ -19,9 +19,10 @@ from lautomata.packet.engine.flooding import first_map, new_workspace
 from lautomata.packet.engine.policy import PORT, PacketPolicy, PacketView, Setting, post, schedule, set_timer
 from lautomata.packet.engine.traffic import PacketTraffic
 from lautomata.packet.engine.virtual_calls import STEP, new_calls
-from lautomata.packet.model import Model, scales_of
+from lautomata.packet.options import Model
+from lautomata.packet.scales import scales_of
 from lautomata.routing.learners import even_probabilities
-from lautomata.routing.simulator import POLICY, TRAFFIC, Simulator, Tally, name_routes, share, shares
+from lautomata.routing.simulator import POLICY, TRAFFIC, Counters, Simulator, name_routes, share, shares
 
 MAX_IN_FLIGHT = 30_000_000
 _SPARE = 256  # unused records in a pool
@@ -187,7 +188,7 @@ class PacketSimulation(Simulator):
             "in_flight": int(np.count_nonzero(self._view.events.records["kind"] == PACKET)),
         }
 
-    def tally(self) -> Tally:
+    def counters(self) -> Counters:
         ports, counters = self._view.ports, self._state.counters
         return {
             "totals": counters.totals.copy(),
@@ -199,20 +200,24 @@ class PacketSimulation(Simulator):
             "packets": ports["packets"].astype(np.float64),
         }
 
-    def cluster_size(self, tally: Tally) -> float:
+    def cluster_size(self, counters: Counters) -> float:
         """A buffer that overflows goes on doing so for about as many packets as its queue is from empty, or full."""
-        model, queues = self.model, mean_queues(tally, self._scales.service)
+        model, queues = self.model, mean_queues(counters, self._scales.service)
         burst = model.burst if model.sources == "bursty" else 0.0
         lump = burst if model.protocol == "datagram" else max(burst, model.call_packets)
         return 1 + 2 * (float(np.minimum(queues, model.buffer - queues).max(initial=0.0)) + lump)
 
-    def pair_tally(self) -> Tally:
+    def pair_counters(self) -> Counters:
         return {"pairs": self._state.counters.pairs.copy()}
 
-    def figures_of(self, tally: Tally, seconds: float) -> dict[str, float]:
-        totals, (messages, volume), busy = tally["totals"], tally["feedback"], _without_rounding(tally["busy"], seconds)
+    def figures_of(self, counters: Counters, seconds: float) -> dict[str, float]:
+        totals, (messages, volume), busy = (
+            counters["totals"],
+            counters["feedback"],
+            _without_rounding(counters["busy"], seconds),
+        )
         delivered, ended = totals[loop.DELIVERED], totals[: loop.DELIVERED + 1].sum()
-        median, p99 = _percentiles(tally["delays"], (0.5, 0.99))
+        median, p99 = _percentiles(counters["delays"], (0.5, 0.99))
         return {
             "delay": share(totals[loop.DELAY], delivered),
             "delay_median": median,
@@ -229,9 +234,9 @@ class PacketSimulation(Simulator):
             "feedback_share": share(volume, (busy / self._scales.service).sum() * self.model.packet_size),
         }
 
-    def breakdown_of(self, tally: Tally, seconds: float) -> dict[str, Floats]:
-        delivered, lost, delay = tally["pairs"][:, [loop.PAIR_DELIVERED, loop.PAIR_LOST, loop.PAIR_DELAY]].T
-        busy = self._by_link(_without_rounding(tally["busy"], seconds)).max(axis=1)
+    def breakdown_of(self, counters: Counters, seconds: float) -> dict[str, Floats]:
+        delivered, lost, delay = counters["pairs"][:, [loop.PAIR_DELIVERED, loop.PAIR_LOST, loop.PAIR_DELAY]].T
+        busy = self._by_link(_without_rounding(counters["busy"], seconds)).max(axis=1)
         return {
             "pair_loss": shares(lost, delivered + lost),
             "pair_delay": shares(delay, delivered),

@@ -7,7 +7,7 @@ import numpy as np
 
 from lautomata._core.compiling import Floats, Ints, Ints32, kernel
 from lautomata._core.heap import pop, push
-from lautomata.packet.model import Model
+from lautomata.packet.options import Model
 from lautomata.routing.sampling import AliasTable, alias_table, pick
 
 _BLOCK = 1 << 14

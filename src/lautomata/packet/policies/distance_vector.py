@@ -7,8 +7,8 @@ import numpy as np
 from lautomata._core.errors import check_number
 from lautomata.packet.engine.events import MESSAGE, NEWS, Record
 from lautomata.packet.engine.policy import REFUSE, PacketPolicy, PacketView, Setting, Timing, arcs_of, wait_at
-from lautomata.packet.model import Scales
 from lautomata.packet.policies import vectors
+from lautomata.packet.scales import Scales
 
 
 class _DistanceVector(NamedTuple):

@@ -9,8 +9,8 @@ from lautomata._core.errors import check_number
 from lautomata.network.graph import Graph, SearchWorkspace, new_search, search
 from lautomata.packet.engine.events import MESSAGE, NEWS, NONE, TIMER, Record
 from lautomata.packet.engine.policy import PacketPolicy, PacketView, Setting, Timing, arcs_of, flood, set_timer
-from lautomata.packet.model import Scales
 from lautomata.packet.policies.vectors import checked_period
+from lautomata.packet.scales import Scales
 
 _PERIOD_SERVICES = 500
 _GROUPS = 4  # of nodes, which report in turn so that routes do not all shift at once

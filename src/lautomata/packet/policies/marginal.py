@@ -13,9 +13,9 @@ from lautomata._core.random import uniform
 from lautomata.automata.moves import draw, reward
 from lautomata.packet.engine.events import MESSAGE, NEWS, Record, Records
 from lautomata.packet.engine.policy import REFUSE, PacketPolicy, PacketView, Setting, Timing, arcs_of, wait_at
-from lautomata.packet.model import Scales
 from lautomata.packet.policies import tuning, vectors
 from lautomata.packet.policies.link_costs import marginal_delay, measure, new_monitors
+from lautomata.packet.scales import Scales
 
 _LAST_RESORT = 1e30  # added to the cost of a neighbour that is too far
 

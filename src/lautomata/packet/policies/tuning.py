@@ -5,7 +5,7 @@ Times are in service times. A distance's excess is what queues and penalties add
 
 from typing import NamedTuple
 
-from lautomata.packet.model import Model
+from lautomata.packet.options import Model
 
 # Measuring a link.
 SHORT_WINDOW, LONG_WINDOW = 600.0, 15_000.0  # for its recent utilisation, and its mean wait

@@ -13,7 +13,7 @@ from lautomata._core.compiling import Floats, inlined
 from lautomata._core.errors import check_number
 from lautomata.packet.engine.events import MESSAGE, Record
 from lautomata.packet.engine.policy import PacketView, Setting, arcs_of, post, set_timer
-from lautomata.packet.model import Scales
+from lautomata.packet.scales import Scales
 
 _PERIOD_SERVICES = 30
 _PERIOD_CROSSINGS = 1.25  # the least period, in propagation delays of a node's longest link

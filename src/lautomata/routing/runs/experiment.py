@@ -9,11 +9,11 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from lautomata._core.errors import within_memory
-from lautomata._core.parallel import Progress, count_jobs, part_of, run_all
-from lautomata._core.resources import announce_if_long
+from lautomata._core.system.parallel import Progress, count_jobs, part_of, run_all
+from lautomata._core.system.resources import announce_if_long
 from lautomata.routing.runs.measurements import Measurements, combine
 from lautomata.routing.runs.plan import RunPlan
-from lautomata.routing.runs.replication import Contender, ReplicationRecord, run_replication
+from lautomata.routing.runs.replication import ReplicationRecord, SimulatedPolicy, run_replication
 from lautomata.routing.runs.sizing import Sizes, first_sizes, next_sizes
 
 
@@ -27,7 +27,7 @@ class Experiment(NamedTuple):
     """A comparison whose options are checked, and of which nothing has run yet."""
 
     plan: RunPlan
-    contenders: Mapping[str, Contender]
+    policies: Mapping[str, SimulatedPolicy]
     rare: Sequence[str]
     """The shares of arrivals that may be rare events, the share lost first."""
     settings: Mapping[str, Any]
@@ -35,7 +35,7 @@ class Experiment(NamedTuple):
 
     def run(self, jobs: int | None, progress: Progress | None, *, repeats: float = 1.0) -> ExperimentOutcome:
         """Measure every policy. The notice of a long run allows for so many `repeats` of the first round."""
-        sizes, spent = first_sizes(self.plan, self.contenders), 0.0
+        sizes, spent = first_sizes(self.plan, self.policies), 0.0
         measured: dict[str, Measurements] = {}
         while pending := _outdated(sizes, measured):
             work = _arrivals(sizes, pending)
@@ -52,7 +52,7 @@ class Experiment(NamedTuple):
 
         Unless it or the others need to, they are the figures that it gives among all the others.
         """
-        plan, warmups, suspects = first_sizes(replace(self.plan, seed=seed, replications=1), self.contenders)
+        plan, warmups, suspects = first_sizes(replace(self.plan, seed=seed, replications=1), self.policies)
         sizes = Sizes(plan, {policy: warmups[policy]}, suspects)
         measured: dict[str, Measurements] = {}
         while _outdated(sizes, measured):
@@ -64,8 +64,8 @@ class Experiment(NamedTuple):
 
     def seconds(self, policy: str) -> float:
         """Return about how long a core takes for one replication of a policy, if it settles at once."""
-        plan, warmups, _ = first_sizes(self.plan, self.contenders)
-        return (warmups[policy] + plan.expected) * plan.pace.cost
+        plan, warmups, _ = first_sizes(self.plan, self.policies)
+        return (warmups[policy] + plan.expected) * plan.scale.cost
 
     def _replicate(
         self, sizes: Sizes, policies: Sequence[str], numbers: Sequence[int], jobs: int | None, progress: Progress | None
@@ -82,7 +82,7 @@ class Experiment(NamedTuple):
                     progress(min(1.0, sum(arrived) / expected))
 
             policy, replication = pieces[piece]
-            return run_replication(plan, self.contenders[policy], sizes.warmups[policy], replication, pulse)
+            return run_replication(plan, self.policies[policy], sizes.warmups[policy], replication, pulse)
 
         with within_memory("Use fewer policies or --jobs, smaller buffers, or a smaller network."):
             records, count = run_all(work, range(len(pieces)), jobs), len(numbers)
@@ -108,11 +108,11 @@ def _announce(sizes: Sizes, policies: Sequence[str], jobs: int | None, repeats: 
     plan, longest = sizes.plan, max(sizes.warmups[policy] for policy in policies)
     cores = min(count_jobs(jobs), count_jobs(None), plan.replications * len(policies))
     work = (
-        f"{plan.replications:,} x {plan.expected:,.0f} {plan.pace.unit} for {', '.join(policies)}, "
+        f"{plan.replications:,} x {plan.expected:,.0f} {plan.scale.unit} for {', '.join(policies)}, "
         f"after a warm-up of up to {longest:,}"
     )
     if again:
         work += ", since the runs so far have not settled" + " or are not precise enough" * bool(plan.given.precision)
-    option = "--warmup" if longest > plan.expected else f"--{plan.pace.unit}" if plan.count else "--duration"
+    option = "--warmup" if longest > plan.expected else f"--{plan.scale.unit}" if plan.count else "--duration"
     remedy = f"To shorten it, give a smaller {option}, or fewer policies or --replications."
-    announce_if_long(repeats * _arrivals(sizes, policies) * plan.pace.cost / cores, work, remedy)
+    announce_if_long(repeats * _arrivals(sizes, policies) * plan.scale.cost / cores, work, remedy)

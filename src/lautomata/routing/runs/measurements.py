@@ -146,7 +146,7 @@ def _evidence(
 
     def late_drifts(stretches: slice) -> dict[str, Drift]:
         edges = plan.edges[stretches.start : stretches.stop + 1]
-        return {name: drift_of(series[name][:, stretches], edges) for name in plan.pace.headline}
+        return {name: drift_of(series[name][:, stretches], edges) for name in plan.scale.headline}
 
     relaxation, rate = typical([record.warmup_relaxation for record in records]), plan.arrival_rate
     stretches = int(plan.edges.searchsorted(plan.spans[0][1])) if opens_steadily(plan) else 0
@@ -165,4 +165,4 @@ def _evidence(
         )
         for span, ends in enumerate(plan.spans)
     ]
-    return Evidence(relaxation, {name: opening_drift(name) for name in plan.pace.headline}), spans
+    return Evidence(relaxation, {name: opening_drift(name) for name in plan.scale.headline}), spans

@@ -25,7 +25,7 @@ from lautomata.network.scenario import (
 )
 from lautomata.network.topology import Topology
 from lautomata.routing.options import MAX_ARRIVALS
-from lautomata.routing.simulator import aimed
+from lautomata.routing.simulator import resolved
 
 
 class RunScale(NamedTuple):
@@ -80,7 +80,7 @@ class RunPlan:
 
     topology: Topology
     scenario: tuple[Event, ...]
-    pace: RunScale
+    scale: RunScale
     given: GivenSizes
     count: int | None
     duration: float
@@ -103,7 +103,7 @@ class RunPlan:
     @property
     def arrival_rate(self) -> float:
         """Arrivals a second during warm-up."""
-        return float(conditions_at(self.network, self.events, -1.0).demand.sum()) * self.pace.rate
+        return float(conditions_at(self.network, self.events, -1.0).demand.sum()) * self.scale.rate
 
     @cached_property
     def spans(self) -> list[tuple[float, float]]:
@@ -127,7 +127,7 @@ class RunPlan:
     @cached_property
     def expected(self) -> float:
         """The arrivals to be expected in one run, after warm-up."""
-        return self.count or _offered(self.phases()) * self.pace.rate
+        return self.count or _offered(self.phases()) * self.scale.rate
 
     @cached_property
     def pair_shares(self) -> Floats:
@@ -144,7 +144,7 @@ class RunPlan:
         sudden = {moment for event in self.incidents for moment in event.moments(self.duration)}
         edges = []
         for start, end in pairwise([*self.moments, self.duration]):
-            step = max(self.pace.finest, width / 1_000) if start in sudden else width
+            step = max(self.scale.finest, width / 1_000) if start in sudden else width
             while step < width and start + 2 * step < end:
                 edges.append(start)
                 start, step = start + step, step * 1.25
@@ -158,7 +158,7 @@ class RunPlan:
         return {
             "network": self.network.name,
             "scenario": [_worded(event) for event in self.events],
-            self.pace.unit: count,
+            self.scale.unit: count,
             "duration": None if count else sizes.duration,
             "warmup": sizes.warmup,
             "replications": sizes.replications,
@@ -189,7 +189,7 @@ def for_scenario(network: Network, scenario: Sequence[Event]) -> Network:
 
 def make_plan(
     topology: Topology,
-    pace: RunScale,
+    scale: RunScale,
     given: GivenSizes,
     scenario: Sequence[Event],
     seed: int | None,
@@ -197,36 +197,36 @@ def make_plan(
 ) -> RunPlan:
     """Fill in the sizes that were not given, and check that the scenario fits."""
     network = topology.network
-    events = [aimed(event, topology) if isinstance(event, Incident) else event for event in scenario]
-    _refuse_conflicts(given, pace.unit, events)
+    events = [resolved(event, topology) if isinstance(event, Incident) else event for event in scenario]
+    _refuse_conflicts(given, scale.unit, events)
     count, duration = given.arrivals, given.duration
     if duration is None:
-        duration = _time_for((count or pace.enough) / pace.rate, network, events)
+        duration = _time_for((count or scale.enough) / scale.rate, network, events)
         if duration is None and count:
-            raise InputError(f"the scenario stops the traffic before {count:,} {pace.unit} arrive. Give a duration.")
-        duration = duration or pace.enough / pace.rate / float(network.demand.sum())
+            raise InputError(f"the scenario stops the traffic before {count:,} {scale.unit} arrive. Give a duration.")
+        duration = duration or scale.enough / scale.rate / float(network.demand.sum())
         if count is None and events:
-            duration = _covering(events, duration, pace.day)
+            duration = _covering(events, duration, scale.day)
         else:
-            count = count or pace.enough
+            count = count or scale.enough
     duration = check_number("duration", duration, 1e-12, 1e15)
     placed = [event.placed(duration) for event in events]
     _refuse_late_events(placed, duration)
     plan = RunPlan(
         topology,
         tuple(events),
-        pace,
+        scale,
         given,
         count,
         duration,
         0,
-        given.replications or pace.replications,
+        given.replications or scale.replications,
         settle_seed(seed),
         _watched(network, watch, placed),
     )
-    check_number(f"the number of {pace.unit} in a run of that length", plan.expected, 0, MAX_ARRIVALS)
+    check_number(f"the number of {scale.unit} in a run of that length", plan.expected, 0, MAX_ARRIVALS)
     # Learners need more than the network does to settle, so longer runs give them longer.
-    usual_warmup = max(pace.settling, min(int(plan.expected), pace.enough) // 2)
+    usual_warmup = max(scale.settling, min(int(plan.expected), scale.enough) // 2)
     return replace(plan, warmup=usual_warmup if given.warmup is None else given.warmup)
 
 

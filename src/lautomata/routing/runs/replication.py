@@ -11,7 +11,7 @@ from lautomata._core.compiling import Floats
 from lautomata._core.estimates import stream
 from lautomata.network.scenario import Conditions, conditions_at
 from lautomata.routing.runs.plan import RunPlan
-from lautomata.routing.simulator import EXTRA_TRAFFIC, TRAFFIC, UNLIMITED, Simulator, Tally, difference
+from lautomata.routing.simulator import EXTRA_TRAFFIC, TRAFFIC, UNLIMITED, Counters, Simulator, difference
 
 WARMUP_BATCHES = 10
 
@@ -45,7 +45,7 @@ class Relaxation(NamedTuple):
 class Observation(NamedTuple):
     """What a simulator counted in some seconds."""
 
-    tally: Tally
+    counters: Counters
     seconds: float
 
 
@@ -53,13 +53,13 @@ class RelaxationModel(Protocol):
     def __call__(self, conditions: Conditions, observed: Observation | None = None) -> Relaxation: ...
 
 
-class Contender(NamedTuple):
+class SimulatedPolicy(NamedTuple):
     """A policy on a network: what makes its simulator for a seed and a replication, and how long it needs to settle."""
 
     start: Callable[[int, int], Simulator]
     relaxation: RelaxationModel
     unpredictable: bool
-    """Whether it adapts at a pace that `relaxation` does not know, so that only its figures can tell."""
+    """Whether it adapts at a scale that `relaxation` does not know, so that only its figures can tell."""
 
 
 class ReplicationRecord(NamedTuple):
@@ -80,18 +80,18 @@ class ReplicationRecord(NamedTuple):
 
 
 def run_replication(
-    plan: RunPlan, contender: Contender, warmup: int, replication: int, pulse: Pulse
+    plan: RunPlan, policy: SimulatedPolicy, warmup: int, replication: int, pulse: Pulse
 ) -> ReplicationRecord:
     """Warm a policy up with so many arrivals, and measure it. Only the first replication keeps what was learned."""
-    simulator, first = contender.start(plan.seed, replication), replication == 0
+    simulator, first = policy.start(plan.seed, replication), replication == 0
     if plan.events:
         simulator.change(conditions_at(plan.network, plan.events, -1.0))
-    late_warmup, warmup_relaxation = _warm_up(plan, contender, simulator, warmup, replication, pulse)
+    late_warmup, warmup_relaxation = _warm_up(plan, policy, simulator, warmup, replication, pulse)
     origin, left, moments = simulator.clock, plan.count or UNLIMITED, set(plan.moments if plan.events else ())
     span_ends = {end for _, end in plan.spans}
     span_middles = {plan.edges[late_stretches(plan, *span).start] for span in plan.spans}
-    before = simulator.tally()
-    baseline, middle = before | simulator.pair_tally(), Observation(before, origin)
+    before = simulator.counters()
+    baseline, middle = before | simulator.pair_counters(), Observation(before, origin)
     series, arrivals, relaxations, learning = [], [], [], []
     for start, end in pairwise(plan.edges.tolist()):
         began = simulator.clock
@@ -101,15 +101,15 @@ def run_replication(
             middle = Observation(before, began)
         arrivals.append(simulator.run(math.inf if plan.count and end == plan.duration else origin + end, left, pulse))
         left -= arrivals[-1]
-        after = simulator.tally()
+        after = simulator.counters()
         series.append(simulator.figures_of(difference(after, before), simulator.clock - began))
         before = after
         if end in span_ends:
-            observed = Observation(difference(after, middle.tally), simulator.clock - middle.seconds)
-            relaxations.append(contender.relaxation(simulator.conditions, observed))
+            observed = Observation(difference(after, middle.counters), simulator.clock - middle.seconds)
+            relaxations.append(policy.relaxation(simulator.conditions, observed))
         if first:
             learning.append(simulator.probabilities(*plan.watched))
-    whole, seconds = difference(before | simulator.pair_tally(), baseline), simulator.clock - origin
+    whole, seconds = difference(before | simulator.pair_counters(), baseline), simulator.clock - origin
     return ReplicationRecord(
         figures=simulator.figures_of(whole, seconds),
         series=series,
@@ -137,32 +137,32 @@ def late_stretches(plan: RunPlan, start: float, end: float) -> slice:
 
 
 def _warm_up(
-    plan: RunPlan, contender: Contender, simulator: Simulator, warmup: int, replication: int, pulse: Pulse
+    plan: RunPlan, policy: SimulatedPolicy, simulator: Simulator, warmup: int, replication: int, pulse: Pulse
 ) -> tuple[list[dict[str, float]], Relaxation]:
     """What a policy needs past the plan's warm-up comes first, from another stream, so all are measured alike."""
     extra, common = warmup - plan.warmup, plan.warmup
     if not extra:
-        return _run_and_watch(contender, simulator, common, pulse)
+        return _run_and_watch(policy, simulator, common, pulse)
     simulator.switch_traffic(stream(plan.seed, replication, EXTRA_TRAFFIC))
-    earlier = _run_and_watch(contender, simulator, extra, pulse)
+    earlier = _run_and_watch(policy, simulator, extra, pulse)
     common -= simulator.switch_traffic(stream(plan.seed, replication, TRAFFIC))
-    later = _run_and_watch(contender, simulator, max(common, 0), pulse)
+    later = _run_and_watch(policy, simulator, max(common, 0), pulse)
     return earlier if extra > common else later
 
 
 def _run_and_watch(
-    contender: Contender, simulator: Simulator, arrivals: int, pulse: Pulse
+    policy: SimulatedPolicy, simulator: Simulator, arrivals: int, pulse: Pulse
 ) -> tuple[list[dict[str, float]], Relaxation]:
     batch = arrivals // (2 * WARMUP_BATCHES)
     simulator.run(math.inf, arrivals - WARMUP_BATCHES * batch, pulse)
-    tallies, clocks = [simulator.tally()], [simulator.clock]
+    snapshots, clocks = [simulator.counters()], [simulator.clock]
     for _ in range(WARMUP_BATCHES if batch else 0):
         simulator.run(math.inf, batch, pulse)
-        tallies.append(simulator.tally())
+        snapshots.append(simulator.counters())
         clocks.append(simulator.clock)
     figures = [
         simulator.figures_of(difference(later, earlier), seconds)
-        for (earlier, later), seconds in zip(pairwise(tallies), np.diff(clocks).tolist(), strict=True)
+        for (earlier, later), seconds in zip(pairwise(snapshots), np.diff(clocks).tolist(), strict=True)
     ]
-    observed = Observation(difference(tallies[-1], tallies[0]), clocks[-1] - clocks[0])
-    return figures, contender.relaxation(simulator.conditions, observed)
+    observed = Observation(difference(snapshots[-1], snapshots[0]), clocks[-1] - clocks[0])
+    return figures, policy.relaxation(simulator.conditions, observed)

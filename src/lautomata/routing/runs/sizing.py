@@ -9,7 +9,7 @@ from lautomata.network.scenario import conditions_at
 from lautomata.routing.options import MAX_REPLICATIONS
 from lautomata.routing.runs.measurements import SIGNIFICANCE, Measurements, unmet_needs
 from lautomata.routing.runs.plan import RunPlan
-from lautomata.routing.runs.replication import Contender, Relaxation, opens_steadily
+from lautomata.routing.runs.replication import Relaxation, SimulatedPolicy, opens_steadily
 
 PRECISION_BUDGETS = 100
 """To reach a precision, a policy may simulate so many times the budget of one warm-up, over all replications."""
@@ -33,19 +33,19 @@ class Sizes(NamedTuple):
     suspects: frozenset[str]
 
 
-def first_sizes(plan: RunPlan, contenders: Mapping[str, Contender]) -> Sizes:
+def first_sizes(plan: RunPlan, policies: Mapping[str, SimulatedPolicy]) -> Sizes:
     """Size a run by what can be told from the network and the policies alone."""
 
     def expected(time: float) -> dict[str, Relaxation]:
         conditions = conditions_at(plan.network, plan.events, time)
-        return {name: contender.relaxation(conditions) for name, contender in contenders.items()}
+        return {name: policy.relaxation(conditions) for name, policy in policies.items()}
 
     opening = expected(-1.0)
-    suspects = frozenset(name for name, contender in contenders.items() if contender.unpredictable)
+    suspects = frozenset(name for name, policy in policies.items() if policy.unpredictable)
     # A learner may hardly move at first, which a test for drift would take for a steady state.
     warmups = {
         name: _warmup_for(
-            plan, [*unmet_needs(plan, each, plan.warmup), plan.pace.enough * (name in suspects)], plan.warmup
+            plan, [*unmet_needs(plan, each, plan.warmup), plan.scale.enough * (name in suspects)], plan.warmup
         )
         for name, each in opening.items()
     }
@@ -66,7 +66,7 @@ def next_sizes(sizes: Sizes, measured: Mapping[str, Measurements], *, with_level
         needs = found.warmup_needs
         warmups[name] = _warmup_for(plan, needs, found.warmup, _MARGIN)
         if not needs and plan.given.warmup is None and found.drifts(_SUSPICION if name in suspects else SIGNIFICANCE):
-            warmups[name] = max(found.warmup, min(int(_GROWTH * (found.warmup + plan.expected)), plan.pace.budget))
+            warmups[name] = max(found.warmup, min(int(_GROWTH * (found.warmup + plan.expected)), plan.scale.budget))
             suspects.add(name)
     factors = [_measuring_factor(plan, found.opening.relaxation) for found in measured.values()]
     if with_levels:
@@ -80,7 +80,7 @@ def next_sizes(sizes: Sizes, measured: Mapping[str, Measurements], *, with_level
 
 def _warmup_for(plan: RunPlan, needs: Iterable[float], warmup: int, margin: float = 1.0) -> int:
     """Meet every need that the budget allows. Going part of the way to another would cost much, and settle nothing."""
-    budget = plan.pace.budget if plan.given.warmup is None else 0
+    budget = plan.scale.budget if plan.given.warmup is None else 0
     return max([warmup, *(min(math.ceil(margin * need), budget) for need in needs if need <= budget)])
 
 
@@ -113,13 +113,13 @@ def _level_factors(found: Measurements) -> list[float]:
 
 def _measuring_factor(plan: RunPlan, relaxation: Relaxation) -> float:
     wanted = relaxation.measuring / plan.duration
-    if plan.events or wanted < _WORTH_REPEATING or unmet_needs(plan, relaxation, plan.pace.budget):
+    if plan.events or wanted < _WORTH_REPEATING or unmet_needs(plan, relaxation, plan.scale.budget):
         return 1.0
-    return min(wanted, plan.pace.budget / plan.expected)
+    return min(wanted, plan.scale.budget / plan.expected)
 
 
 def _affordable(plan: RunPlan, factor: float) -> bool:
-    return factor <= max(1.0, plan.pace.budget / plan.expected)
+    return factor <= max(1.0, plan.scale.budget / plan.expected)
 
 
 def _lengthened(plan: RunPlan, factors: Sequence[float]) -> RunPlan:
@@ -131,10 +131,10 @@ def _more_precise(plan: RunPlan, measured: Iterable[Measurements], precision: fl
     """Add replications, or length, for the policies that could reach the precision within the budget."""
     factor = 1.0
     for found in measured:
-        figure = found.figures[plan.pace.headline[-1]]
+        figure = found.figures[plan.scale.headline[-1]]
         if figure.precision <= precision or figure.low is None or not figure.high or not found.settled:
             continue
-        room = PRECISION_BUDGETS * plan.pace.budget / (plan.replications * (found.warmup + plan.expected))
+        room = PRECISION_BUDGETS * plan.scale.budget / (plan.replications * (found.warmup + plan.expected))
         at_best = ((figure.high - figure.low) / 2 / figure.high / precision) ** 2
         if room > max(at_best, 1.5):
             factor = max(factor, min(max(1.1 * (figure.precision / precision) ** 2, 1.5), 30.0, room))

@@ -16,7 +16,7 @@ import distributed
 from distributed.utils import silence_logging_cmgr, sync
 
 from lautomata._core.errors import InputError
-from lautomata._core.wording import some
+from lautomata._core.reporting.wording import some
 from lautomata.evaluators.fingerprint import Fingerprint, changed
 from lautomata.study.definition import Study, versions
 from lautomata.study.execution.worker import Worker

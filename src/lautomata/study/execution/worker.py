@@ -12,11 +12,10 @@ from time import perf_counter
 from typing import Any
 
 from lautomata._core.errors import InputError
-from lautomata._core.files import recording
-from lautomata._core.summary import plain
+from lautomata._core.reporting.summary import plain
+from lautomata._core.system.files import recording
 from lautomata.study.definition import Study
-from lautomata.study.idle import without_idle
-from lautomata.study.jobs import JobRunner
+from lautomata.study.jobs import JobRunner, without_idle
 from lautomata.study.places import Places
 from lautomata.study.sweep import Run, RunOutcome
 

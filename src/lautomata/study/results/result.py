@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from lautomata._core.errors import InputError, check_name
 from lautomata._core.estimates import Estimates
-from lautomata._core.files import PathLike, csv_text, write_text
-from lautomata._core.summary import Reportable, Summary, Table, plain
-from lautomata._core.wording import counted, some
+from lautomata._core.reporting.summary import Reportable, Summary, Table, plain
+from lautomata._core.reporting.wording import counted, some
+from lautomata._core.system.files import PathLike, csv_text, write_text
 from lautomata.study.results.grid import Grid, Lead, shown, shown_gap
 from lautomata.study.sweep import Label, RunOutcome, Sweep, worded
 
@@ -230,5 +230,4 @@ def _first(count: int, total: int) -> str:
     return f" (the first {count:,} of {total:,})" * (total > count)
 
 
-Result = StudyResult
-"""Its name in `lautomata.study`."""
+Result = StudyResult  # as the package exports it

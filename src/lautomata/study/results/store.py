@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lautomata._core.errors import InputError
-from lautomata._core.wording import some
+from lautomata._core.reporting.wording import some
 from lautomata.evaluators.fingerprint import Digests, changed
 from lautomata.study.sweep import Run, RunOutcome, Sweep
 

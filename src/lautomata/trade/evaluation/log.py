@@ -12,10 +12,10 @@ from typing import Any, BinaryIO
 from filelock import lock_descriptor
 
 from lautomata._core.errors import InputError, located
-from lautomata._core.files import PathLike, parse_json, write_text
 from lautomata._core.records import ClosedRecord
+from lautomata._core.reporting.wording import some
 from lautomata._core.schemas import validated
-from lautomata._core.wording import some
+from lautomata._core.system.files import PathLike, parse_json, write_text
 from lautomata.evaluators.fingerprint import changed
 from lautomata.evaluators.identity import Identity
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from lautomata._core.compiling import Floats
 from lautomata._core.errors import InputError, check_count, check_name, check_number
-from lautomata._core.wording import past_limit
+from lautomata._core.reporting.wording import past_limit
 from lautomata.mapping.model.metrics import ROUNDING
 from lautomata.trade.model.catalogue import listed
 

@@ -191,5 +191,4 @@ def _checked_slots(slots: Mapping[str, Iterable[str]], catalogue: Catalogue) -> 
     return choices
 
 
-Problem = TradeProblem
-"""Its name in `lautomata.trade`."""
+Problem = TradeProblem  # as the package exports it

@@ -7,7 +7,7 @@ from threading import Event, Lock
 from time import perf_counter
 
 from lautomata._core.estimates import stream
-from lautomata._core.parallel import Progress, count_jobs, run_all
+from lautomata._core.system.parallel import Progress, count_jobs, run_all
 from lautomata.mapping.solvers.budget import Budget
 from lautomata.mapping.solvers.search import search
 from lautomata.mapping.solvers.trajectory import shorten

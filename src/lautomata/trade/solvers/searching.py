@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from lautomata._core.errors import InputError, check_count, check_name, check_number, located, refuse_idle, suggest
 from lautomata._core.estimates import settle_seed
-from lautomata._core.files import PathLike
-from lautomata._core.parallel import Progress
-from lautomata._core.wording import counted
-from lautomata.automata.rules.rule import Rule, make_rule
-from lautomata.automata.rules.steps import rule_with_steps
+from lautomata._core.reporting.wording import counted
+from lautomata._core.system.files import PathLike
+from lautomata._core.system.parallel import Progress
+from lautomata.automata.rules.rule import Rule, make_rule, rule_with_steps
 from lautomata.mapping.solvers.budget import Budget
 from lautomata.trade.evaluation.scheduler import Platform, Scheduler
 from lautomata.trade.model.goals import Figures

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lautomata._core.errors import InputError
-from lautomata._core.wording import about
+from lautomata._core.reporting.wording import about
 
 LONG_RUN = 10.0
 """In seconds."""

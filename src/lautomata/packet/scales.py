@@ -7,7 +7,7 @@ import numpy as np
 from lautomata._core.compiling import Floats
 from lautomata.network.graph import shortest_trees
 from lautomata.network.topology import Topology
-from lautomata.packet.options import Model as Model
+from lautomata.packet.options import Model
 
 
 class Scales(NamedTuple):

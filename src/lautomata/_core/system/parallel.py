@@ -8,7 +8,7 @@ from threading import Event
 from typing import TypeVar
 
 from lautomata._core.errors import check_count
-from lautomata._core.interrupts import HeldInterrupts, interruptibly
+from lautomata._core.system.interrupts import HeldInterrupts, interruptibly
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

@@ -97,7 +97,7 @@ class Reportable(ABC):
 
     def plot(self, name: str | None = None) -> "Figure":
         """Return the main figure, or the one named, as a Plotly figure."""
-        from lautomata._core.drawing import titled
+        from lautomata._core.reporting.drawing import titled
 
         names = []
         for chart in self.charts():

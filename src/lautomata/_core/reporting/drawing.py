@@ -12,7 +12,7 @@ from plotly.colors import hex_to_rgb
 
 from lautomata._core.errors import printable
 from lautomata._core.estimates import Estimates
-from lautomata._core.summary import Chart
+from lautomata._core.reporting.summary import Chart
 
 INK, GREY, FAINT = "#1c2430", "#667080", "#e6e9ee"
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and then darker ones of Paul Tol's.
